@@ -1,0 +1,1 @@
+"""What an Envelope can carry, one module per topic."""

@@ -1,0 +1,82 @@
+"""Between a chat transport and core."""
+
+from enum import StrEnum
+
+from .base import Body, Record
+
+MAX_MESSAGE_CHARS = 100_000
+
+
+class Person(Record, frozen=True):
+    owner: bool = False
+    name: str = ""
+
+
+class InboundMessage(Body, frozen=True, tag="inbound-message"):
+    """Something that a person said. Send it again until a `Receipt` says that it is stored."""
+
+    channel: str
+    room: str
+    message_id: str
+    """Unique within the room; a repeat is acknowledged and dropped."""
+    person: Person
+    text: str
+    group: bool = False
+
+
+class Receipt(Body, frozen=True, tag="receipt"):
+    channel: str
+    room: str
+    message_id: str
+    error: str = ""
+    """Why the message is not stored. Empty once it is safe on disk."""
+
+
+class Outcome(StrEnum):
+    ANSWERED = "answered"
+    HELD = "held"
+    """No model answered. The messages are kept, and their answer comes later."""
+    FAILED = "failed"
+    """The messages will get no answer, and the text says why."""
+
+
+class OutboundMessage(Body, frozen=True, tag="outbound-message"):
+    """Something that the pet says. Core sends it again on each new connection until it is `Delivered`."""
+
+    channel: str
+    room: str
+    outbox_id: int
+    text: str
+    replies_to: tuple[str, ...] = ()
+    outcome: Outcome = Outcome.ANSWERED
+
+
+class Delivered(Body, frozen=True, tag="delivered"):
+    outbox_id: int
+
+
+class Draft(Body, frozen=True, tag="draft"):
+    """Disposable streamed text: it extends the draft of the same attempt, and replaces any other."""
+
+    channel: str
+    room: str
+    attempt: str
+    text: str
+
+
+class Activity(Body, frozen=True, tag="activity"):
+    """A disposable line about what the pet is doing. An empty one means that it is thinking."""
+
+    channel: str
+    room: str
+    text: str = ""
+    fraction: float | None = None
+    held: tuple[str, ...] = ()
+    """Messages that go on waiting, for a cause that the room has been told already."""
+
+
+class Face(Body, frozen=True, tag="face"):
+    """The pet's expression, by name and as a line of text."""
+
+    expression: str
+    text: str

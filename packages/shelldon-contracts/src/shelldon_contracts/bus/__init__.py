@@ -1,0 +1,1 @@
+"""The wire: envelopes, frames, routes and the two clients."""

@@ -1,0 +1,44 @@
+"""Reading files as people save them, and replacing files safely."""
+
+import json
+import os
+from pathlib import Path
+
+from .errors import OwnerError
+
+MAX_TEXT_FILE_BYTES = 4 * 1024 * 1024
+
+
+def read_text(path: Path, limit: int = MAX_TEXT_FILE_BYTES) -> str:
+    """A hand-edited file with Unix line ends. A missing file reads as empty."""
+    try:
+        if path.stat().st_size > limit:
+            raise OwnerError(f"{path} is over the limit of {limit // 1024:,} KB. Make it shorter.")
+        data = path.read_bytes()
+        return data.decode(json.detect_encoding(data)).replace("\r\n", "\n").replace("\r", "\n")
+    except FileNotFoundError:
+        return ""
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise OwnerError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+    except OSError as error:
+        raise OwnerError(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """After a power cut the file holds the old bytes or the new. Only its owner can read it."""
+    path = path.resolve()
+    draft = path.with_name(f".{path.name}.{os.getpid()}.new")
+    try:
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    folder = os.open(path.parent, os.O_DIRECTORY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)

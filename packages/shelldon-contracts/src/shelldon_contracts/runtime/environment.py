@@ -1,0 +1,59 @@
+"""Keeping secrets out of the environment, where every child and `/proc` would show them.
+
+Any variable may be named as a secret later, so all but the known harmless ones are moved to a descriptor.
+"""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+STASH_VARIABLE = "SHELLDON_STASH_FD"
+
+_HARMLESS = frozenset(
+    """
+    PATH HOME USER LOGNAME TMPDIR TZ TZDIR LANG LANGUAGE LC_ALL LC_CTYPE LC_MESSAGES LD_LIBRARY_PATH
+    TERM COLORTERM NO_COLOR COLUMNS LINES PYTHONPATH PYTHONHOME PYTHONUSERBASE PYTHONPYCACHEPREFIX
+    SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE XDG_DATA_HOME XDG_CACHE_HOME XDG_RUNTIME_DIR
+    SHELLDON_HOME SHELLDON_INSTALLER
+    """.split()  # noqa: SIM905
+)
+
+
+def stash_descriptor() -> int | None:
+    value = os.environ.get(STASH_VARIABLE)
+    return int(value) if value else None
+
+
+def harmless_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name in _HARMLESS}
+
+
+def exec_clean(module: str, arguments: Sequence[str]) -> NoReturn:
+    """Replace this process by `python -m module`: unsetting a variable would not clear `/proc`."""
+    stash = stash_descriptor()
+    if stash is None:
+        stash = os.memfd_create("shelldon-environment")
+        os.write(stash, b"\0".join(name + b"=" + value for name, value in os.environb.items()))
+    os.set_inheritable(stash, True)
+    sys.stdout.flush()
+    environment = harmless_environment() | {STASH_VARIABLE: str(stash)}
+    os.execve(sys.executable, [sys.executable, "-P", "-m", module, *arguments], environment)
+
+
+def original_environment() -> dict[str, str]:
+    """The environment before `exec_clean`, secrets and all. Only a short-lived process may read it."""
+    stash = stash_descriptor()
+    if stash is None:
+        return dict(os.environ)
+    entries = os.pread(stash, os.fstat(stash).st_size, 0).split(b"\0")
+    return {
+        name: value for name, _, value in (os.fsdecode(entry).partition("=") for entry in entries) if name
+    }
+
+
+def drop_stash() -> None:
+    """Give up the way to the secrets, for this process and its children."""
+    if (stash := stash_descriptor()) is not None:
+        os.close(stash)
+        del os.environ[STASH_VARIABLE]

@@ -1,0 +1,32 @@
+"""Giving an actor the secrets that it names, and never a glimpse of the rest."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Iterable
+
+from ..errors import OwnerError
+from ..home import Home
+from .environment import stash_descriptor
+from .logs import hide_in_logs
+
+
+def fetch_secrets(home: Home, names: Iterable[str]) -> dict[str, str]:
+    """Those of `names` that are set, in `secrets.env` or else the environment. Logs hide them from now on.
+
+    A short-lived helper does the reading, so this blocks for the start of a Python process.
+    """
+    stash = stash_descriptor()
+    helper = subprocess.run(
+        [sys.executable, "-P", "-m", f"{__package__}.secrets_helper", home.root, *names],
+        pass_fds=() if stash is None else (stash,),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    if helper.returncode:
+        raise OwnerError(helper.stderr.strip() or f"{home.secrets} could not be read.")
+    secrets: dict[str, str] = json.loads(helper.stdout)
+    hide_in_logs(secrets.values())
+    return secrets

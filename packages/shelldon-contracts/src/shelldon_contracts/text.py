@@ -1,0 +1,24 @@
+"""Keeping other people's text harmless and bounded."""
+
+import re
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Without the characters that would steer a terminal or reorder what it shows."""
+    return _CONTROLS.sub("", text)
+
+
+def encodable(text: str) -> str:
+    """With lone surrogates, which no frame or database can hold, replaced."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def shorten(text: str, limit: int) -> str:
+    """At most `limit` characters, keeping both ends."""
+    if len(text) <= limit:
+        return text
+    gap = " […] "
+    tail = max(limit - len(gap), 0) // 3
+    return text[: max(limit - len(gap) - tail, 0)] + gap + text[len(text) - tail :]

@@ -1,0 +1,1 @@
+"""The `shelldon` command, the supervisor and the core daemon."""

@@ -1,0 +1,1 @@
+"""The fork-server, and the worker that it forks for each turn."""
