@@ -17,6 +17,7 @@ class Identity(Record, frozen=True):
     name: str
     language: str
     timezone: str
+    persona: str
 
 
 class Turn(Body, frozen=True, tag="turn"):

@@ -1,6 +1,7 @@
 """The asyncio bus client."""
 
 import asyncio
+import socket
 from collections.abc import AsyncIterator
 from typing import Self
 
@@ -28,6 +29,10 @@ class Bus:
         delays = redial_delays()
         while (connection := dial(socket_folder(home, actor, channel))) is None:
             await asyncio.sleep(next(delays))
+        return await cls.attach(connection, actor, hello)
+
+    @classmethod
+    async def attach(cls, connection: socket.socket, actor: Actor, hello: Hello | None = None) -> Self:
         bus = cls(*await asyncio.open_unix_connection(sock=connection), actor)
         bus.send(hello or Hello())
         return bus

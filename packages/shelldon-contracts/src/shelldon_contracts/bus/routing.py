@@ -29,7 +29,7 @@ _ROUTES: dict[MsgKind, tuple[Actor | None, set[Actor]]] = {
     MsgKind.CLOSE_TURN: (_WORKER, {_CORE}),
     MsgKind.WORKER_ENDED: (_CORE, {_WORKER}),
     MsgKind.BROKER_SETTINGS: (_BROKER, {_CORE}),
-    MsgKind.JOB: (_BROKER, {_WORKER, _CORE}),
+    MsgKind.JOB: (_BROKER, {_WORKER}),
     MsgKind.CANCEL_JOB: (_BROKER, {_CORE}),
     MsgKind.DELTA: (_CORE, {_BROKER}),
     MsgKind.PROGRESS: (_CORE, {_BROKER}),

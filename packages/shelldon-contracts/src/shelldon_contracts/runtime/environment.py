@@ -29,16 +29,26 @@ def harmless_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name in _HARMLESS}
 
 
-def exec_clean(module: str, arguments: Sequence[str]) -> NoReturn:
-    """Replace this process by `python -m module`: unsetting a variable would not clear `/proc`."""
+def stash_environment() -> tuple[int, dict[str, str]]:
+    """The descriptor that holds the whole environment, and a clean environment that points to it."""
     stash = stash_descriptor()
     if stash is None:
         stash = os.memfd_create("shelldon-environment")
         os.write(stash, b"\0".join(name + b"=" + value for name, value in os.environb.items()))
+    return stash, harmless_environment() | {STASH_VARIABLE: str(stash)}
+
+
+def module_command(module: str, *arguments: str) -> list[str]:
+    """`python -m module`, with nothing imported from the working directory."""
+    return [sys.executable, "-P", "-m", module, *arguments]
+
+
+def exec_clean(module: str, arguments: Sequence[str]) -> NoReturn:
+    """Replace this process by `python -m module`: unsetting a variable would not clear `/proc`."""
+    stash, environment = stash_environment()
     os.set_inheritable(stash, True)
     sys.stdout.flush()
-    environment = harmless_environment() | {STASH_VARIABLE: str(stash)}
-    os.execve(sys.executable, [sys.executable, "-P", "-m", module, *arguments], environment)
+    os.execve(sys.executable, module_command(module, *arguments), environment)
 
 
 def original_environment() -> dict[str, str]:

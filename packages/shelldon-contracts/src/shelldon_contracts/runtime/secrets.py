@@ -2,12 +2,11 @@
 
 import json
 import subprocess
-import sys
 from collections.abc import Iterable
 
 from ..errors import OwnerError
 from ..home import Home
-from .environment import stash_descriptor
+from .environment import module_command, stash_descriptor
 from .logs import hide_in_logs
 
 
@@ -18,7 +17,7 @@ def fetch_secrets(home: Home, names: Iterable[str]) -> dict[str, str]:
     """
     stash = stash_descriptor()
     helper = subprocess.run(
-        [sys.executable, "-P", "-m", f"{__package__}.secrets_helper", home.root, *names],
+        module_command(f"{__package__}.secrets_helper", str(home.root), *names),
         pass_fds=() if stash is None else (stash,),
         stdin=subprocess.DEVNULL,
         capture_output=True,

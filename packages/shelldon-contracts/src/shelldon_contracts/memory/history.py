@@ -1,0 +1,39 @@
+"""Reading what was said."""
+
+import sqlite3
+
+from msgspec import Struct
+
+from ..bodies.turns import OWNER_SCOPE
+from ..home import Home
+
+
+class Remark(Struct, frozen=True):
+    id: int
+    by_pet: bool
+    text: str
+    time: float
+    speaker: str
+
+
+def open_read_only(home: Home) -> sqlite3.Connection:
+    """Works only while core has the database open. A connection must not cross a fork."""
+    return sqlite3.connect(f"{home.database.as_uri()}?mode=ro", uri=True, isolation_level=None)
+
+
+def latest_remarks(db: sqlite3.Connection, scope: str, limit: int, since_id: int = 0) -> list[Remark]:
+    """A scope's newest remarks, oldest first."""
+    # Only guests' rows are indexed by scope, and SQLite must be told that the index applies.
+    in_scope = "scope = ?" if scope == OWNER_SCOPE else "scope = ? AND scope != ''"
+    rows = db.execute(
+        f"SELECT id, by_pet, text, time, speaker FROM messages WHERE {in_scope} AND id >= ? "
+        "ORDER BY id DESC LIMIT ?",
+        (scope, since_id, limit),
+    )
+    return [Remark(*row) for row in rows][::-1]
+
+
+def window_start(db: sqlite3.Connection, scope: str) -> int:
+    """The first message of the history in the scope's last prompt."""
+    row = db.execute("SELECT first_id FROM windows WHERE scope = ?", (scope,)).fetchone()
+    return int(row[0]) if row else 0

@@ -1,0 +1,105 @@
+"""Commands that start, inspect and stop the pet."""
+
+import sys
+
+import click
+
+_EXIT_NOT_RUNNING = 3
+
+
+def _run(*, with_broker: bool) -> None:
+    from shelldon_contracts.home import Home
+
+    from ..supervisor.launcher import run_in_foreground
+
+    run_in_foreground(Home.locate(), with_broker=with_broker)
+
+
+@click.command()
+def run() -> None:
+    """Run the pet in the foreground, logging to stderr."""
+    _run(with_broker=True)
+
+
+@click.command()
+def core_alone() -> None:
+    """Run a pet without its broker, which `shelldon-broker` then provides."""
+    _run(with_broker=False)
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with each actor's pid and memory.")
+def status(as_json: bool) -> None:
+    """Show how the pet is. The exit status is 3 if it is not running."""
+    import msgspec
+
+    from shelldon_contracts.errors import OwnerError
+    from shelldon_contracts.home import Home
+    from shelldon_contracts.text import printable
+
+    from ..control import is_running, query
+    from ..status_text import describe_status
+    from ..supervisor.processes import pet_processes
+
+    home = Home.locate()
+    try:
+        report = query(home, "status", 5)
+        words = describe_status(report)
+    except OwnerError as error:
+        words = str(error)
+        actors = msgspec.to_builtins(pet_processes(home))
+        report = {"running": is_running(home), "problems": {"core": words}, "actors": actors}
+    table = [f"  {a['role']:<14} pid {a['pid']:<8} {a['pss_kb'] / 1024:6.1f} MB" for a in report["actors"]]
+    click.echo(msgspec.json.encode(report).decode() if as_json else printable("\n".join([words, *table])))
+    sys.exit(0 if report["running"] else _EXIT_NOT_RUNNING)
+
+
+@click.command()
+@click.option("-n", "--lines", default=100, type=click.IntRange(min=0), help="How many of the last lines.")
+@click.option("-f", "--follow", is_flag=True, help="Go on printing new lines.")
+def logs(lines: int, follow: bool) -> None:
+    """Show the pet's log."""
+    from shelldon_contracts.home import Home
+
+    from ..log_reader import follow_log, last_lines
+
+    home = Home.locate()
+    for line in last_lines(home, lines):
+        click.echo(line)
+    for line in follow_log(home) if follow else ():
+        click.echo(line)
+
+
+@click.command()
+def reload() -> None:
+    """Apply an edited config.toml or secrets.env."""
+    from shelldon_contracts.home import Home
+
+    from ..config.load import load_settings
+    from ..control import is_running, query
+    from ..supervisor.launcher import install_extras
+
+    home = Home.locate()
+    if not is_running(home):
+        load_settings(home)
+        click.echo("The config is valid. The pet is not running, and will use it when it starts.")
+        return
+    query(home, "reload")
+    install_extras(load_settings(home))
+    click.echo("Reloaded.")
+    for provider in query(home, "status")["providers"]:
+        if provider["trouble"]:
+            click.echo(f"But {provider['name']}: {provider['trouble']}", err=True)
+
+
+@click.command()
+def stop() -> None:
+    """Stop the pet."""
+    from shelldon_contracts.home import Home
+
+    from ..control import stop_pet
+
+    click.echo("Stopped." if stop_pet(Home.locate()) else "The pet is not running.")
+
+
+COMMANDS = (run, status, logs, reload, stop)

@@ -1,0 +1,91 @@
+"""Checking TOML that people typed against a struct, with every problem reported at once."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, get_args, get_origin
+
+import msgspec
+
+from shelldon_contracts.errors import OwnerError
+from shelldon_contracts.files import read_text
+
+_MAX_TOML_BYTES = 256 * 1024
+_SYNTAX_HINTS = {
+    "Unclosed array": "A comma between two items, or the closing ], is missing.",
+    "Invalid value": 'Text needs plain double quotes, as in name = "Pip"; true and false are in lower case.',
+    "Unescaped": "Put text that holds a backslash in single quotes.",
+    "Invalid hex": "Put text that holds a backslash in single quotes.",
+    "Cannot": "Each table and each key may appear only once.",
+    "Illegal character": "A closing quote is probably missing.",
+}
+_PLAIN_TYPES = {
+    "str": "text in quotes",
+    "int": "a whole number",
+    "float": "a number",
+    "bool": "true or false",
+    "array": "a list in [brackets]",
+    "object": "a table",
+}
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path, _MAX_TOML_BYTES))
+    except tomllib.TOMLDecodeError as error:
+        cause, _, place = str(error).rstrip(")").rpartition(" (at ")
+        hint = next((hint for start, hint in _SYNTAX_HINTS.items() if cause.startswith(start)), "")
+        raise OwnerError(f"{path}, {place}: {cause}. {hint}".strip()) from None
+    except RecursionError:
+        raise OwnerError(f"{path}: its lists or tables are nested too deeply.") from None
+
+
+def suggestion(wrong: str, valid: Iterable[str]) -> str:
+    names = list(valid)
+    if nearest := difflib.get_close_matches(wrong.lower(), names, n=1):
+        return f"Did you mean '{nearest[0]}'?"
+    return f"The choices are: {', '.join(names)}."
+
+
+def raise_problems(path: Path, problems: Iterable[str]) -> None:
+    if lines := [f"{path}: {problem}" for problem in problems]:
+        raise OwnerError("\n".join(lines))
+
+
+def find_problems(value: Any, expected: Any, key: str = "") -> Iterator[str]:
+    if type(None) in get_args(expected):
+        expected = get_args(expected)[0]
+    if isinstance(value, dict) and isinstance(expected, type) and issubclass(expected, msgspec.Struct):
+        yield from _table_problems(value, expected, f"{key}." if key else "")
+    elif isinstance(value, dict) and get_origin(expected) is dict:
+        for name, item in value.items():
+            yield from find_problems(item, get_args(expected)[1], f"{key}.{name}")
+    else:
+        try:
+            msgspec.convert(value, expected)
+        except msgspec.ValidationError as error:
+            if str(error).startswith("Invalid enum"):
+                yield f"{key}: unknown choice. {suggestion(str(value), get_args(expected))}"
+            else:
+                yield f"{key}: {_plainly(str(error))}."
+
+
+def _table_problems(table: dict[str, Any], struct: type[msgspec.Struct], prefix: str) -> Iterator[str]:
+    fields = {field.name: field for field in msgspec.structs.fields(struct)}
+    for name, item in table.items():
+        if name in fields:
+            yield from find_problems(item, fields[name].type, prefix + name)
+        elif owners := [f.name for f in fields.values() if name in getattr(f.type, "__struct_fields__", ())]:
+            yield f"{prefix}{name}: this belongs under [{prefix}{owners[0]}]."
+        else:
+            yield f"{prefix}{name}: unknown setting. {suggestion(name, fields)}"
+    yield from (
+        f"{prefix}{f.name}: it is missing." for f in fields.values() if f.required and f.name not in table
+    )
+
+
+def _plainly(error: str) -> str:
+    error = re.sub(r"`(\w+)`", lambda match: _PLAIN_TYPES.get(match[1], match[1]), error.split(" - at ")[0])
+    return error[0].lower() + error[1:]

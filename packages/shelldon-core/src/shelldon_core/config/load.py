@@ -1,0 +1,79 @@
+"""From `config.toml` to settings. Run as a module, it prints them, for a core that is reloading."""
+
+import difflib
+import sys
+import zoneinfo
+
+import msgspec
+from msgspec.structs import replace
+
+from shelldon_contracts.bodies.brain import EMBEDDED
+from shelldon_contracts.errors import OwnerError
+from shelldon_contracts.home import Home
+
+from .checking import find_problems, raise_problems, read_toml, suggestion
+from .providers import ProviderProblem, ProviderTable, presets, resolve_provider
+from .settings import Settings, Tables
+
+
+class ConfigFile(Tables, frozen=True):
+    providers: dict[str, ProviderTable] = {}
+
+
+def load_settings(home: Home) -> Settings:
+    written = read_toml(home.config)
+    raise_problems(home.config, find_problems(written, ConfigFile))
+    config = msgspec.convert(written, ConfigFile)
+    problems = []
+    resolved = []
+    for name in dict.fromkeys(config.brain.chain or config.providers or [EMBEDDED]):
+        if name not in config.providers and name not in presets():
+            known = [*config.providers, *presets()]
+            problems.append(f"brain.chain: there is no provider '{name[:24]}'. {suggestion(name, known)}")
+            continue
+        try:
+            resolved.append(resolve_provider(home, name, config.providers.get(name, ProviderTable())))
+        except ProviderProblem as problem:
+            problems.append(f"providers.{name}.{problem}")
+    timezone = config.pet.timezone or local_timezone()
+    if zone_problem := timezone_problem(timezone):
+        problems.append(f"pet.timezone: {zone_problem}")
+    raise_problems(home.config, problems)
+    tables = {name: getattr(config, name) for name in Tables.__struct_fields__}
+    tables["pet"] = replace(config.pet, timezone=timezone)
+    return Settings(
+        **tables,
+        chain=tuple(provider for provider, _ in resolved),
+        guessed_prices=tuple(provider.name for provider, guessed in resolved if guessed),
+    )
+
+
+def local_timezone() -> str:
+    import tzlocal
+
+    try:
+        name = tzlocal.get_localzone_name()
+    except (zoneinfo.ZoneInfoNotFoundError, ValueError):
+        return "UTC"
+    return name if name and not timezone_problem(name) else "UTC"
+
+
+def timezone_problem(name: str) -> str:
+    try:
+        zoneinfo.ZoneInfo(name)
+    except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
+        zones = sorted(zoneinfo.available_timezones(), key=len, reverse=True)
+        spellings = {form.lower(): zone for zone in zones for form in (zone, zone.rpartition("/")[2])}
+        nearest = difflib.get_close_matches(name.lower().replace(" ", "_"), spellings, n=1)
+        advice = (
+            f"Did you mean '{spellings[nearest[0]]}'?" if nearest else "Use a name such as 'Europe/Paris'."
+        )
+        return f"there is no time zone '{name}'. {advice}"
+    return ""
+
+
+if __name__ == "__main__":
+    try:
+        sys.stdout.buffer.write(msgspec.json.encode(load_settings(Home.locate())))
+    except OwnerError as error:
+        sys.exit(str(error))

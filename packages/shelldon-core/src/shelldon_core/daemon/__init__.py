@@ -1,0 +1,1 @@
+"""The core daemon: the hub, and the services that features register with."""

@@ -1,0 +1,58 @@
+"""Slash commands: handled once, here, the same on every transport and with no model call."""
+
+import re
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from shelldon_contracts.bodies.link import CommandInfo
+from shelldon_contracts.errors import OwnerError
+
+from ..store.inbox import Conversation
+
+_COMMAND = re.compile(r"/([A-Za-z][\w-]{0,31})(?:\s+(.*))?", re.DOTALL)
+
+Handler = Callable[[Conversation, str], str]
+
+
+class _Command(Struct, frozen=True):
+    summary: str
+    handler: Handler
+    for_guests: bool
+
+
+def parse_command(text: str) -> tuple[str, str] | None:
+    """The name and the rest. A path such as /etc/hosts is ordinary talk."""
+    match = _COMMAND.fullmatch(text.strip())
+    return (match[1].lower(), match[2] or "") if match else None
+
+
+class Commands:
+    def __init__(self) -> None:
+        self._commands: dict[str, _Command] = {}
+        self.add("help", "list these commands", self._help, for_guests=True)
+
+    def add(self, name: str, summary: str, handler: Handler, *, for_guests: bool = False) -> None:
+        """The handler runs in the transaction that stores its reply."""
+        self._commands[name] = _Command(summary, handler, for_guests)
+
+    def listing(self, *, private: bool = True) -> tuple[CommandInfo, ...]:
+        allowed = {name: c for name, c in self._commands.items() if private or c.for_guests}
+        return tuple(CommandInfo(name, command.summary) for name, command in allowed.items())
+
+    def run(self, conversation: Conversation, name: str, argument: str) -> str:
+        command = self._commands.get(name)
+        if command is None:
+            import difflib
+
+            names = [info.name for info in self.listing(private=conversation.private)]
+            nearest = difflib.get_close_matches(name, names, n=1)
+            advice = f"Did you mean /{nearest[0]}?" if nearest else "/help lists the ones that I know."
+            raise OwnerError(f"I don't know /{name}. {advice}")
+        if not (conversation.private or command.for_guests):
+            raise OwnerError(f"/{name} is for my owner, in private.")
+        return command.handler(conversation, argument)
+
+    def _help(self, conversation: Conversation, _: str) -> str:
+        lines = [f"/{info.name} - {info.summary}" for info in self.listing(private=conversation.private)]
+        return "\n".join(["Just talk to me, or use a command:", *lines])

@@ -1,0 +1,21 @@
+"""What is wrong now, for `status`. A fault is logged once, and its recovery once."""
+
+import logging
+
+log = logging.getLogger("shelldon")
+
+
+class Problems:
+    def __init__(self) -> None:
+        self.current: dict[str, str] = {}
+
+    def set(self, subject: str, problem: str) -> None:
+        """An empty problem means that the subject is well."""
+        if problem == self.current.get(subject, ""):
+            return
+        if problem:
+            self.current[subject] = problem
+            log.warning("%s: %s", subject, problem)
+        else:
+            del self.current[subject]
+            log.info("%s: well again", subject)

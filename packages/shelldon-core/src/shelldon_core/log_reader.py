@@ -1,0 +1,34 @@
+"""Reading the log, across its rotation."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from shelldon_contracts.home import Home
+from shelldon_contracts.runtime.logs import previous_log
+
+
+def _read(path: Path, offset: int = 0) -> bytes:
+    try:
+        with path.open("rb") as file:
+            file.seek(offset)
+            return file.read()
+    except FileNotFoundError:
+        return b""
+
+
+def last_lines(home: Home, count: int) -> list[str]:
+    lines = (_read(previous_log(home)) + _read(home.log)).decode(errors="replace").splitlines()
+    return lines[-count:] if count else []
+
+
+def follow_log(home: Home) -> Iterator[str]:
+    offset = len(_read(home.log))
+    while True:
+        time.sleep(0.25)
+        missed = b""
+        if offset and not _read(home.log, offset - 1):
+            missed, offset = _read(previous_log(home), offset), 0
+        fresh = _read(home.log, offset)
+        offset += len(fresh)
+        yield from (missed + fresh).decode(errors="replace").splitlines()

@@ -1,0 +1,1 @@
+"""Metering model calls under the daily cap."""

@@ -1,0 +1,1 @@
+"""The database: its schema, and the tables that hold the pet's promises and history."""

@@ -1,0 +1,94 @@
+"""Core's one connection, and its transactions."""
+
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from shelldon_contracts.errors import OwnerError
+
+from .schema import MIGRATIONS
+
+
+class StorageError(OwnerError):
+    """Nothing of the transaction was stored."""
+
+
+def storage_error(error: sqlite3.Error | OSError) -> StorageError:
+    reason = error.strerror if isinstance(error, OSError) else error
+    return StorageError(f"I cannot write to my disk ({reason}). Free some space, or check the disk.")
+
+
+class Database:
+    def __init__(self, path: Path, migrations: Sequence[str] = MIGRATIONS) -> None:
+        self._on_commit: list[Callable[[], object]] = []
+        self._on_rollback: list[Callable[[], object]] = []
+        self.on_health: Callable[[str], None] = lambda _: None
+        """Told of each write's failure, and told an empty text of each success."""
+        try:
+            self.connection = sqlite3.connect(path, isolation_level=None)
+            self._migrate(path, migrations)
+        except sqlite3.OperationalError as error:
+            raise OwnerError(f"{path}: {storage_error(error)}") from None
+        except sqlite3.DatabaseError as error:
+            raise OwnerError(
+                f"{path} is damaged ({error}) and has been left as it is. Restore a backup, or move the "
+                "folder aside to start with an empty history."
+            ) from None
+
+    def _migrate(self, path: Path, migrations: Sequence[str]) -> None:
+        version = self.value("PRAGMA user_version")
+        if version > len(migrations):
+            raise OwnerError(
+                f"{path} was written by a newer shelldon (format {version}; this one reads up to "
+                f"{len(migrations)}). Upgrade shelldon-core."
+            )
+        # Small pages keep a commit to a few KB, which spares an SD card.
+        self.connection.executescript(
+            "PRAGMA page_size = 1024; PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON;"
+            "PRAGMA journal_size_limit = 2097152; PRAGMA cache_size = -512; PRAGMA synchronous = FULL"
+        )
+        for number, step in enumerate(migrations[version:], version + 1):
+            self.connection.executescript(f"BEGIN; {step}; PRAGMA user_version = {number}; COMMIT")
+
+    def execute(self, sql: str, *parameters: object) -> sqlite3.Cursor:
+        return self.connection.execute(sql, parameters)
+
+    def value(self, sql: str, *parameters: object) -> Any:
+        row = self.execute(sql, *parameters).fetchone()
+        return row[0] if row else None
+
+    @contextmanager
+    def transaction(self, *, synced: bool = True) -> Iterator[None]:
+        """All or nothing; one inside another joins it. Unsynced, it outlives a crash but not a power cut."""
+        if self.connection.in_transaction:
+            yield
+            return
+        try:
+            self.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
+            with self.connection:
+                self.execute("BEGIN IMMEDIATE")
+                yield
+        except BaseException as error:
+            self._run_hooks(self._on_rollback[::-1])
+            if isinstance(error, sqlite3.OperationalError | OSError):
+                self.on_health(str(storage_error(error)))
+                raise storage_error(error) from error
+            raise
+        self.on_health("")
+        self._run_hooks(self._on_commit)
+
+    def after_commit(self, action: Callable[[], object]) -> None:
+        self._on_commit.append(action)
+
+    def after_rollback(self, action: Callable[[], object]) -> None:
+        self._on_rollback.append(action)
+
+    def _run_hooks(self, hooks: list[Callable[[], object]]) -> None:
+        self._on_commit, self._on_rollback = [], []
+        for hook in hooks:
+            hook()
+
+    def close(self) -> None:
+        self.connection.close()

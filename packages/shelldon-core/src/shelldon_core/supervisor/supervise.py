@@ -1,0 +1,92 @@
+"""The supervisor's loop. It sleeps until a signal comes or a pulse is due."""
+
+import logging
+import os
+import signal
+import time
+from collections.abc import Iterator
+
+from shelldon_contracts.home import Home
+from shelldon_contracts.runtime.locks import RoleLock
+from shelldon_contracts.runtime.logs import start_logging
+from shelldon_contracts.runtime.process import describe_exit, release_free_memory, show_role
+
+from . import EXIT_CANNOT_START, EXIT_PET_ENDS, PET_LOCK
+from .child import CORE, Child
+from .plan import Plan
+
+log = logging.getLogger("shelldon")
+
+_STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
+_STOP_GRACE_SECONDS = 5.0
+
+
+def supervise(plan: Plan) -> int:
+    home = Home.locate()
+    os.environ["SHELLDON_HOME"] = str(home.root)
+    os.chdir(home.root)
+    os.umask(0o077)
+    # Under nohup, SIGHUP stays ignored.
+    awaited = {n for n in _STOP_SIGNALS if n != signal.SIGHUP or signal.getsignal(n) != signal.SIG_IGN}
+    signal.pthread_sigmask(signal.SIG_BLOCK, awaited | {signal.SIGCHLD})
+    start_logging(home, "supervisor")
+    lock = RoleLock(home, PET_LOCK)
+    if not lock.acquire():
+        log.critical(
+            "A pet already runs in %s (pid %s). Talk to it with `shelldon`, or end it with `shelldon stop`.",
+            home.root,
+            lock.holder(),
+        )
+        return 1
+    show_role("supervisor")
+    release_free_memory()
+    log.info("starting in %s", home.root)
+    children = [Child(role, home, plan) for role in (CORE, *plan.actors)]
+    try:
+        return _keep_alive(children, awaited)
+    finally:
+        _stop(children)
+        log.info("stopped")
+
+
+def _keep_alive(children: list[Child], stop_signals: set[signal.Signals]) -> int:
+    while True:
+        for child in children:
+            if child.check_at <= (now := time.monotonic()):
+                child.check(now)
+        timeout = max(min(child.check_at for child in children) - time.monotonic(), 0)
+        received = signal.sigtimedwait(stop_signals | {signal.SIGCHLD}, timeout)
+        if received and received.si_signo in stop_signals:
+            return 0
+        for child, status in _reap(children):
+            code = os.waitstatus_to_exitcode(status)
+            if child.role == CORE and code in (EXIT_PET_ENDS, EXIT_CANNOT_START):
+                return int(code == EXIT_CANNOT_START)
+            log.warning("%s %s; restarting it", child.role, describe_exit(status))
+
+
+def _reap(children: list[Child]) -> Iterator[tuple[Child, int]]:
+    """Also reaps orphans, which come to a supervisor that is a container's first process."""
+    while True:
+        try:
+            pid, status = os.waitpid(-1, os.WNOHANG)
+        except ChildProcessError:
+            return
+        if pid == 0:
+            return
+        for child in children:
+            if child.pid == pid:
+                child.died(time.monotonic())
+                yield child, status
+
+
+def _stop(children: list[Child]) -> None:
+    # Core goes first, so that it does not take the others' going for a fault.
+    for group in (children[:1], children[1:]):
+        for stop_signal in (signal.SIGTERM, signal.SIGKILL):
+            for child in group:
+                child.signal(stop_signal)
+            deadline = time.monotonic() + _STOP_GRACE_SECONDS
+            while any(child.pid for child in group) and (left := deadline - time.monotonic()) > 0:
+                signal.sigtimedwait({signal.SIGCHLD}, left)
+                list(_reap(children))

@@ -1,0 +1,1 @@
+"""The terminal as a chat transport: the chat, `ask`, and hatching."""

@@ -1,0 +1,1 @@
+"""Who gets the one worker next, and what becomes of each turn."""

@@ -1,0 +1,101 @@
+"""Taking in messages: stored, then acknowledged, then answered by a command or a turn."""
+
+import logging
+
+from msgspec.structs import replace
+
+from shelldon_contracts.bodies.chat import MAX_MESSAGE_CHARS, InboundMessage, Outcome, Receipt
+from shelldon_contracts.bodies.turns import OWNER_SCOPE
+from shelldon_contracts.bus.envelope import Envelope
+from shelldon_contracts.errors import OwnerError
+from shelldon_contracts.memory.history import Remark, latest_remarks
+from shelldon_contracts.text import shorten
+
+from ..daemon.commands import parse_command
+from ..daemon.core import Core
+from ..daemon.hub import Peer
+from ..store.database import StorageError
+from ..store.inbox import Conversation
+from .chat_turn import ChatTurn
+from .identity import ensure_persona
+
+log = logging.getLogger("shelldon")
+
+MAX_WAITING = 500
+_MAX_ID_CHARS = 256
+_MAX_RECENT, _MAX_RECENT_CHARS = 200, 8000
+
+
+def install(core: Core) -> None:
+    def on_message(peer: Peer, message: InboundMessage, _: Envelope) -> None:
+        if max(len(message.room), len(message.message_id)) > _MAX_ID_CHARS:
+            peer.cut_off(f"a room or message id may have at most {_MAX_ID_CHARS} characters")
+            return
+        waits, error = False, ""
+        try:
+            waits = not core.inbox.has_seen(message) and _store(core, message)
+        except StorageError as failure:
+            error = f"{failure} Your message was not stored."
+        peer.send(Receipt(message.channel, message.room, message.message_id, error))
+        if waits:
+            core.turns.request(ChatTurn(core, Conversation.of(message)))
+
+    def stop(conversation: Conversation, _: str) -> str:
+        dropped = core.inbox.waiting(conversation)
+        if not dropped:
+            return "There is nothing to stop."
+        core.inbox.finish(conversation, dropped)
+        core.db.after_commit(lambda: core.turns.cancel(ChatTurn(core, conversation)))
+        return "Stopped."
+
+    def recent(limit: int) -> list[Remark]:
+        remarks = latest_remarks(core.db.connection, OWNER_SCOPE, min(max(limit, 0), _MAX_RECENT))
+        return [replace(remark, text=shorten(remark.text, _MAX_RECENT_CHARS)) for remark in remarks]
+
+    ensure_persona(core)
+    core.queries.add("recent", recent)
+    core.hub.on(InboundMessage, on_message)
+    core.commands.add("stop", "stop answering, and drop what is waiting", stop, for_guests=True)
+    core.on_reload.append(core.turns.retry_held)
+    for conversation in core.inbox.conversations():
+        core.turns.request(ChatTurn(core, conversation))
+
+
+def _store(core: Core, message: InboundMessage) -> bool:
+    """True if the message now waits for a turn. Otherwise its reply is stored with it."""
+    conversation = Conversation.of(message)
+
+    def answer_at_once(text: str, outcome: Outcome) -> bool:
+        core.inbox.add(message, core.now(), waits=False)
+        core.outbox.put(conversation, text, [message.message_id], outcome)
+        return False
+
+    try:
+        with core.db.transaction():
+            _check_size(message.text)
+            if command := parse_command(message.text):
+                return answer_at_once(core.commands.run(conversation, *command), Outcome.ANSWERED)
+            if core.inbox.count(conversation) >= MAX_WAITING:
+                raise OwnerError(f"{MAX_WAITING} messages are waiting already. Send that later, or /stop.")
+            core.inbox.add(message, core.now(), waits=True)
+            core.meter.expect_call()
+            return True
+    except StorageError:
+        raise
+    except OwnerError as error:
+        refusal = str(error)
+    except Exception:
+        # Its transport would send it again for ever, so it must be answered.
+        log.exception("a message could not be handled")
+        refusal = "Something went wrong in me over that. `shelldon logs` has the details."
+    with core.db.transaction():
+        return answer_at_once(refusal, Outcome.FAILED)
+
+
+def _check_size(text: str) -> None:
+    if not text.strip():
+        raise OwnerError("That message was empty. Say something, or try /help.")
+    if len(text) > MAX_MESSAGE_CHARS:
+        raise OwnerError(
+            f"That is too long for me: the limit is {MAX_MESSAGE_CHARS:,} characters. Send it in parts."
+        )

@@ -1,0 +1,101 @@
+"""A conversation's turn: which messages it answers, and each way in which it can end."""
+
+from shelldon_contracts.bodies.brain import Cause, Failure
+from shelldon_contracts.bodies.chat import MAX_MESSAGE_CHARS, Activity, Outcome
+from shelldon_contracts.bodies.turns import Heard, Result, Turn
+
+from ..daemon.core import Core
+from ..store.history import move_window, record_remark
+from ..store.inbox import Conversation, Waiting
+from .identity import identity
+from .source import Next, TurnSource
+
+_MAX_BATCH = 50
+_MAX_STRIKES = 2
+
+
+class ChatTurn(TurnSource):
+    audience: Conversation
+
+    def __init__(self, core: Core, conversation: Conversation) -> None:
+        self.audience = conversation
+        self._core = core
+        self._batch: list[Waiting] = []
+
+    def __hash__(self) -> int:
+        return hash(self.audience)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ChatTurn) and other.audience == self.audience
+
+    def begin(self) -> Turn | None:
+        self._batch = _next_batch(self._core.inbox.waiting(self.audience, _MAX_BATCH))
+        if not self._batch:
+            return None
+        heard = tuple(Heard(message.text, message.time, message.speaker) for message in self._batch)
+        return Turn(identity(self._core), self.audience.scope, heard, self._core.now())
+
+    def complete(self, result: Result) -> Next:
+        core = self._core
+        if result.failure and result.failure.cause is not Cause.REJECTED:
+            return self._hold(result.failure)
+        with core.db.transaction():
+            core.meter.save()
+            if result.failure:
+                return self._end(f"I could not answer that. {self._reason(result.failure)}", Outcome.FAILED)
+            for heard in self._batch:
+                record_remark(
+                    core.db, self.audience, heard.text, heard.time, by_pet=False, speaker=heard.speaker
+                )
+            record_remark(core.db, self.audience, result.payload, core.now(), by_pet=True)
+            if result.window_start is not None:
+                move_window(core.db, self.audience.scope, result.window_start)
+            return self._end(result.payload, Outcome.ANSWERED)
+
+    def worker_died(self) -> Next:
+        with self._core.db.transaction():
+            if self._batch[0].strikes + 1 >= _MAX_STRIKES:
+                apology = "Sorry, I fell over twice thinking about that, so I let it go. Try other words?"
+                return self._end(apology, Outcome.FAILED)
+            self._core.inbox.strike(self._batch)
+        return Next.AGAIN
+
+    def _end(self, text: str, outcome: Outcome) -> Next:
+        core = self._core
+        core.inbox.finish(self.audience, self._batch)
+        core.outbox.put(self.audience, text, (message.message_id for message in self._batch), outcome)
+        if core.inbox.count(self.audience):
+            core.db.after_commit(lambda: core.turns.request(self))
+        return Next.DONE
+
+    def _hold(self, failure: Failure) -> Next:
+        """Each cause is told once. After that, the conversation is only shown that its messages wait."""
+        core, reason = self._core, self._reason(failure)
+        waiting = core.inbox.waiting(self.audience)
+        ids = tuple(message.message_id for message in waiting)
+        if any(message.notice == reason for message in waiting):
+            still = f"Still waiting. {reason}"
+            core.outbox.show(Activity(self.audience.channel, self.audience.room, still, held=ids))
+            return Next.HOLD
+        notice = (
+            f"I can't think right now. {reason}\nI have kept your message, and will answer it when I can."
+        )
+        with core.db.transaction():
+            core.meter.save()
+            core.inbox.mark_told(self._batch, reason)
+            core.outbox.put(self.audience, notice, ids, Outcome.HELD)
+        return Next.HOLD
+
+    def _reason(self, failure: Failure) -> str:
+        return failure.message if self.audience.private else "My owner can see why."
+
+
+def _next_batch(waiting: list[Waiting]) -> list[Waiting]:
+    """A message under suspicion of killing the worker goes alone, so that it takes no other with it."""
+    batch, size = waiting[:1], sum(len(message.text) for message in waiting[:1])
+    for message in waiting[1:]:
+        size += len(message.text)
+        if batch[0].strikes or message.strikes or size > MAX_MESSAGE_CHARS:
+            break
+        batch.append(message)
+    return batch

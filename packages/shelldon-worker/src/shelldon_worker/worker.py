@@ -1,0 +1,35 @@
+"""One turn, from a fresh fork to its result. Plain blocking code: an event loop would double its cost."""
+
+import traceback
+from contextlib import closing
+
+from shelldon_contracts.bodies.brain import Completion
+from shelldon_contracts.bodies.turns import Result, Turn, WorkerEnded
+from shelldon_contracts.bus.blocking import BlockingBus
+from shelldon_contracts.bus.envelope import Actor
+from shelldon_contracts.bus.sockets import dial, socket_folder
+from shelldon_contracts.home import Home
+from shelldon_contracts.memory.history import open_read_only
+from shelldon_contracts.text import encodable
+
+from .link import TurnLink
+from .prompt import build_job
+from .window import choose_window
+
+
+def work(home: Home, turn: Turn, turn_id: str) -> None:
+    connection = dial(socket_folder(home, Actor.WORKER))
+    if connection is None:
+        raise ConnectionError("core is not there")
+    link = TurnLink(BlockingBus(connection, Actor.WORKER), turn_id)
+    try:
+        link.send(_answer(home, turn, link))
+    except Exception:  # noqa: BLE001 - a worker writes no file, so core logs this
+        link.send(WorkerEnded(encodable(traceback.format_exc())))
+
+
+def _answer(home: Home, turn: Turn, link: TurnLink) -> Result:
+    with closing(open_read_only(home)) as db:
+        window = choose_window(db, turn.scope)
+    completion = link.ask(build_job(turn, window.remarks), Completion)
+    return Result(completion.text, completion.failure, window.moved_to)
