@@ -50,7 +50,8 @@ class Database:
             "PRAGMA journal_size_limit = 2097152; PRAGMA cache_size = -512; PRAGMA synchronous = FULL"
         )
         for number, step in enumerate(migrations[version:], version + 1):
-            self.connection.executescript(f"BEGIN; {step}; PRAGMA user_version = {number}; COMMIT")
+            with self.connection:
+                self.connection.executescript(f"BEGIN; {step}; PRAGMA user_version = {number}; COMMIT")
 
     def execute(self, sql: str, *parameters: object) -> sqlite3.Cursor:
         return self.connection.execute(sql, parameters)
