@@ -1,0 +1,1 @@
+"""Model calls: from a `Job` to its `Completion`, through a chain of providers."""

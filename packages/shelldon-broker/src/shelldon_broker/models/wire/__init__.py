@@ -1,0 +1,1 @@
+"""The two wire formats, and the SDK clients that carry them."""
