@@ -1,0 +1,65 @@
+"""The project's checks. `scripts/test` makes the one environment that they share, and runs them."""
+
+import os
+from pathlib import Path
+
+import nox
+
+nox.options.default_venv_backend = "none"
+
+# Tests mostly wait for processes, so more workers than cores still pays.
+WORKERS = min(2 * len(os.sched_getaffinity(0)), 8)
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """ruff: rules and formatting."""
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+
+
+@nox.session
+def types(session: nox.Session) -> None:
+    """Strict mypy."""
+    session.run("mypy")
+
+
+@nox.session
+def imports(session: nox.Session) -> None:
+    """import-linter: who may import whom."""
+    session.run("lint-imports")
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """pytest, with no network."""
+    session.run("pytest", "-n", str(WORKERS), *session.posargs)
+
+
+@nox.session(default=False)
+def embedded(session: nox.Session) -> None:
+    """The tests that download and run the real starter model."""
+    session.run("pytest", "-m", "embedded", *session.posargs)
+
+
+@nox.session(default=False, venv_backend="venv")
+def constraints(session: nox.Session) -> None:
+    """Pin what is new in constraints.txt. Add `-- --upgrade` to move every pin."""
+    projects = [nox.project.load_toml(path) for path in sorted(Path("packages").glob("*/pyproject.toml"))]
+    wanted = Path("scripts/test-tools.txt").read_text().splitlines()
+    for project in projects:
+        wanted += project["build-system"]["requires"] + project["project"]["dependencies"]
+        for extra in project["project"].get("optional-dependencies", {}).values():
+            wanted += extra
+    ours = tuple(project["project"]["name"] for project in projects)
+    source = Path(session.create_tmp(), "requirements.in")
+    source.write_text("\n".join(line for line in wanted if not line.startswith(ours)))
+    session.install("uv")
+    # One set of pins for every Python and processor that is supported.
+    options = "--universal --python-version 3.11 --fork-strategy fewest --no-annotate --quiet"
+    session.run(
+        *f"uv pip compile {options} --output-file constraints.txt".split(),
+        *("--custom-compile-command", "scripts/test --session constraints"),
+        str(source),
+        *session.posargs,
+    )
