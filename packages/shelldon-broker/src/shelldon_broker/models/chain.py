@@ -27,6 +27,7 @@ from .wire.sdk import load_sdk, sdk_name
 log = logging.getLogger("shelldon")
 
 RETRY_PAUSES = (0.2, 0.8)
+_SOON_SECONDS = 60.0
 _UNTIL_MENDED_SECONDS = 900.0
 _NOBODY_FITS = "No provider in the chain can do this. Add one that can use tools with `shelldon init`."
 
@@ -163,7 +164,7 @@ def _explain(brains: list[Brain], setbacks: dict[Brain, Fault | SpendRefused]) -
             lines.append(brain.trouble)
             if brain.fault:
                 waits.append(max(brain.rest.until - now, 0.0))
-                may_pass |= brain.fault.kind.value.retries > 0
+                may_pass |= brain.fault.kind.value.retries > 0 and waits[-1] < _SOON_SECONDS
     cause = Cause.CAPPED if Cause.CAPPED in causes else Cause.UNAVAILABLE
     # A prompt that one provider will not take is still worth holding for another that will soon be back.
     if Cause.REJECTED in causes and not may_pass:

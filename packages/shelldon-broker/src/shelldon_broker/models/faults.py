@@ -7,7 +7,7 @@ from typing import NamedTuple
 from shelldon_contracts.runtime.logs import redact
 from shelldon_contracts.text import printable
 
-_MAX_DETAIL_CHARS = 500
+_MAX_DETAIL_CHARS = 1000
 _EDIT = "under [providers.{name}] in config.toml, then run `shelldon reload`."
 
 
