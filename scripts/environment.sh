@@ -128,7 +128,7 @@ pip_install() {
     # If pip is cut short the mark stays away, and the next run starts afresh.
     rm "$venv/.checkout"
     status=0
-    "$venv/bin/python" -I -m pip install --quiet --no-input --no-user --disable-pip-version-check \
+    "$venv/bin/python" -I -m pip install -qq --no-input --no-user --disable-pip-version-check \
         --retries 2 -c constraints.txt "$@" || status=$?
     [ "$status" -lt 128 ] || refuse "the install was killed, perhaps for lack of memory. Try again."
     printf '%s\n' "$root" >"$venv/.checkout"

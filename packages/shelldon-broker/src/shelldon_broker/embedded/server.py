@@ -33,7 +33,10 @@ def _main(report: Reporter, path: str, size: str) -> None:
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
     if size == "tiny":
         params.n_ubatch = 128
-        params.sampling.temp = 0.3
+        # Cool enough to keep to the facts. Repeated phrases are penalised, or it would talk in circles.
+        params.sampling.temp = 0.2
+        params.sampling.dry_multiplier = 0.8
+        params.sampling.dry_allowed_length = 4
     server = xllamacpp.Server(params)
     report(Endpoint(f"{server.listening_address}/v1", key))
     while True:
