@@ -101,8 +101,8 @@ class Chain:
         ]
 
     def _failed(self, brain: Brain, fault: Fault, wasted: float) -> None:
-        if brain.describe(fault) != brain.trouble:
-            log.warning("%s %s", brain.describe(fault), f"({fault.detail or fault.kind.name.lower()})")
+        if (words := brain.describe(fault)) != brain.trouble:
+            log.warning("%s", words if fault.detail in words else f"{words} ({fault.detail})")
         if fault.kind in PROMPT_AT_FAULT:
             self._worked(brain)
             return

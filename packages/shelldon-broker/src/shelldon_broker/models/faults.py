@@ -22,6 +22,7 @@ class Handling(NamedTuple):
 
 class Kind(Enum):
     UNREACHABLE = Handling("cannot be reached. Check the network, its base_url, and that it runs.", retries=2)
+    UNTRUSTED = Handling("has a certificate that I cannot trust. Check this machine's clock, and base_url.")
     BUSY = Handling("is down or overloaded. I will keep trying.", retries=2)
     BROKEN = Handling("broke off its answer. I will keep trying.", retries=2)
     RATE_LIMITED = Handling("is limiting my requests. I will try again when it allows.", retries=2)

@@ -101,7 +101,8 @@ def _fault_of(error: Exception) -> Fault:
         )
     cause = error.__cause__ or error
     if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
-        return Fault(Kind.UNREACHABLE, repr(cause), free=True)
+        kind = Kind.UNTRUSTED if "CERTIFICATE_VERIFY_FAILED" in str(cause) else Kind.UNREACHABLE
+        return Fault(kind, repr(cause), free=True)
     if isinstance(cause, httpx2.LocalProtocolError | UnicodeError):
         return Fault(Kind.REQUEST, f"its headers cannot be sent ({type(cause).__name__})", free=True)
     return Fault(Kind.BROKEN, repr(cause))
