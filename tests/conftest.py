@@ -1,5 +1,6 @@
 import pytest
 from harness import Pet
+from simulation import Simulation
 
 from shelldon_contracts.testing import ModelServer
 
@@ -27,3 +28,17 @@ def pet(unhatched):
 def owner(pet):
     """The owner, connected to a running pet."""
     return pet.start().client()
+
+
+@pytest.fixture
+def simulate(pet):
+    started = []
+
+    def start(when="2027-03-01T12:00+00:00", config="", zone="UTC", provider=""):
+        pet.configure(f'[pet]\ntimezone = "{zone}"\n{config}', provider)
+        started.append(Simulation(pet, when))
+        return started[-1]
+
+    yield start
+    for simulation in started:
+        simulation.close()

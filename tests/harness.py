@@ -14,6 +14,7 @@ from shelldon_contracts import Actor, Delivered, Hello, Home, InboundMessage, Ou
 from shelldon_contracts.bus.blocking import BlockingBus
 from shelldon_contracts.bus.envelope import new_id
 from shelldon_contracts.bus.sockets import dial, socket_folder
+from shelldon_contracts.testing import Call, Reply
 from shelldon_core.control import query
 from shelldon_core.supervisor.processes import pet_processes
 
@@ -115,6 +116,16 @@ class Pet:
     def history(self):
         return [text for (text,) in self.sql("SELECT text FROM messages ORDER BY id")]
 
+    def memory(self, name):
+        path = self.home.memory / name
+        return path.read_text() if path.exists() else ""
+
+    def files_holding(self, text):
+        files = (
+            path for path in self.home.root.rglob("*") if path.is_file() and path.parent != self.home.run
+        )
+        return {str(path.relative_to(self.home.root)) for path in files if text.encode() in path.read_bytes()}
+
     def client(self, **options):
         self._clients.append(Client(self.home, **options))
         return self._clients[-1]
@@ -140,11 +151,14 @@ def dial_and_close(home):
 class Client:
     """A transport as the wire's rules describe one: it reconnects, resends and confirms."""
 
-    def __init__(self, home, room=None, owner=True, group=False, name="", confirms=True, adopts=False):
+    def __init__(
+        self, home, room=None, owner=True, group=False, name="", confirms=True, adopts=False, watches=False
+    ):
         self.room = room or new_id()
         self.seen = []
         self.confirms = confirms
         self._home, self._person, self._group, self._adopts = home, Person(owner, name), group, adopts
+        self._watches = watches
         self._unacknowledged = {}
         self._connect()
 
@@ -154,7 +168,9 @@ class Client:
             connection = until(lambda: dial(folder), "the hub")  # noqa: B023
             connection.settimeout(PATIENCE)
             try:
-                self.bus = BlockingBus(connection, Actor.CHAT_TRANSPORT, Hello(self.room, self._adopts))
+                self.bus = BlockingBus(
+                    connection, Actor.CHAT_TRANSPORT, Hello(self.room, self._adopts, self._watches)
+                )
                 for message in self._unacknowledged.values():
                     self.bus.send(message)
             except ConnectionError:
@@ -210,3 +226,8 @@ class Client:
 
     def close(self):
         self.bus.close()
+
+
+def calling(tool, **arguments):
+    """A model's reply that calls one tool."""
+    return Reply(calls=[Call(tool, arguments)])

@@ -59,7 +59,7 @@ def test_guests_and_groups_have_their_own_history_and_few_commands(pet, model, o
 
 def test_commands_and_bad_messages_are_answered_with_no_model_call(model, owner):
     assert all(name in owner.ask("/help") for name in ("/status", "/stop", "/usage"))
-    assert "Shelldon is" in owner.ask("/STATUS")
+    assert "Shelldon is " in owner.ask("/STATUS")
     assert "Did you mean /status?" in owner.ask("/staus")
     assert "nothing to stop" in owner.ask("/stop")
     assert "empty" in owner.ask(" \n")

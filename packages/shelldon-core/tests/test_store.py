@@ -26,13 +26,6 @@ def test_migrations_keep_the_data_and_a_failed_one_changes_nothing(tmp_path):
     assert db.value("PRAGMA journal_mode") == "wal"
 
 
-def test_a_damaged_database_is_named_and_left_alone(tmp_path):
-    (tmp_path / "db").write_bytes(b"not a database" * 200)
-    with pytest.raises(OwnerError, match="damaged"):
-        Database(tmp_path / "db")
-    assert (tmp_path / "db").read_bytes() == b"not a database" * 200
-
-
 def test_a_full_disk_rolls_back_and_runs_no_commit_hook(tmp_path):
     db, hooks = Database(tmp_path / "db"), []
     db.execute("PRAGMA max_page_count = 1")

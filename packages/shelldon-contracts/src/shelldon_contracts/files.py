@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from .errors import OwnerError
@@ -25,8 +26,11 @@ def read_text(path: Path, limit: int = MAX_TEXT_FILE_BYTES) -> str:
         raise OwnerError(f"{path} cannot be read: {error.strerror}.") from None
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    """After a power cut the file holds the old bytes or the new. Only its owner can read it."""
+def write_atomically(path: Path, data: bytes, provided: Callable[[], bool] = lambda: True) -> bool:
+    """After a power cut the file holds the old bytes or the new. Only its owner can read it.
+
+    `provided` is asked at the last moment; if it says no, nothing changes and the result is False.
+    """
     path = path.resolve()
     draft = path.with_name(f".{path.name}.{os.getpid()}.new")
     try:
@@ -34,6 +38,8 @@ def write_atomically(path: Path, data: bytes) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
+        if not provided():
+            return False
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -42,3 +48,4 @@ def write_atomically(path: Path, data: bytes) -> None:
         os.fsync(folder)
     finally:
         os.close(folder)
+    return True

@@ -15,8 +15,7 @@ from shelldon_contracts.errors import OwnerError
 from shelldon_contracts.home import Home
 from shelldon_contracts.runtime.locks import RoleLock
 
-from .supervisor import PET_LOCK
-from .supervisor.processes import daemon_pids
+from .supervisor import CORE_LOCK, PET_LOCK
 
 _STOP_SECONDS = 25
 
@@ -58,22 +57,45 @@ def query(home: Home, name: str, timeout: float | None = 60, /, **arguments: obj
     return answer.data
 
 
+def query_even_if_stopped(home: Home, name: str, /, **arguments: object) -> Any:
+    """With no pet running, a core with no sockets and no schedule serves this one query, here."""
+    if is_running(home):
+        with suppress(NotRunning):
+            return query(home, name, None, **arguments)
+    import asyncio
+
+    from .config.load import load_settings
+    from .daemon.main import assemble
+    from .life.clock import Clock
+
+    home.create()
+    if not RoleLock(home, CORE_LOCK).acquire(wait=not is_running(home)):
+        return query(home, name, None, **arguments)
+    with closing((core := assemble(home, load_settings(home), Clock())).db):
+        return asyncio.run(core.queries.run(Query(name, arguments)))
+
+
+def restart_core(home: Home) -> None:
+    """The supervisor starts another."""
+    _end(RoleLock(home, CORE_LOCK))
+
+
 def stop_pet(home: Home) -> bool:
     """Stop whatever runs on this home. False if nothing did."""
-    was_running = False
-    for role in (PET_LOCK, "broker"):
-        lock = RoleLock(home, role)
-        if pid := lock.holder():
-            was_running = True
-            with suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGTERM)
-            await_exit(home, pid)
-    return was_running
+    return any([_end(RoleLock(home, role)) for role in (PET_LOCK, "broker")])  # noqa: C419 - both must end
 
 
-def await_exit(home: Home, pid: int) -> None:
+def _end(lock: RoleLock) -> bool:
+    if pid := lock.holder():
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGTERM)
+        await_exit(lock, pid)
+    return pid is not None
+
+
+def await_exit(lock: RoleLock, pid: int) -> None:
     deadline = time.monotonic() + _STOP_SECONDS
-    while pid in daemon_pids(home):
+    while lock.holder() == pid:
         if time.monotonic() > deadline:
             raise OwnerError(f"Process {pid} will not stop. End it with: kill -9 {pid}")
         time.sleep(0.01)

@@ -6,7 +6,7 @@ from typing import Any
 def describe_status(report: dict[str, Any]) -> str:
     hours, seconds = divmod(report["uptime_seconds"], 3600)
     megabytes = sum(actor["pss_kb"] for actor in report["actors"]) / 1024
-    doing = "thinking" if report["thinking"] else "awake"
+    doing = "thinking" if report["thinking"] else report["mood"]["expression"]
     lines = [f"{report['name']} is {doing}: up {hours} h {seconds // 60} min, in {megabytes:.0f} MB."]
     for provider in report["providers"]:
         model = f" ({provider['model']})" if provider["model"] else ""

@@ -11,7 +11,7 @@ from msgspec import Struct
 from shelldon_contracts.memory.history import Remark, latest_remarks, window_start
 
 MAX_REMARK_CHARS = 12_000
-_FULL_BYTES, _FULL_COUNT = 3600, 32
+_FULL_BYTES, _FULL_COUNT = 2800, 28
 _ALWAYS_KEPT = 6
 
 
@@ -21,11 +21,13 @@ class Window(Struct, frozen=True):
 
 
 def choose_window(db: sqlite3.Connection, scope: str) -> Window:
-    remarks = latest_remarks(db, scope, _FULL_COUNT + 1, window_start(db, scope))
+    remarks = latest_remarks(db, scope, _FULL_COUNT + 4, window_start(db, scope))
     sizes = [len(remark.text.encode()) for remark in remarks]
     if len(remarks) <= _FULL_COUNT and sum(sizes) <= _FULL_BYTES:
         return Window(remarks, None)
     first = max(len(remarks) - _FULL_COUNT // 2, 0)
     while len(remarks) - first > _ALWAYS_KEPT and sum(sizes[first:]) > _FULL_BYTES // 2:
         first += 1
-    return Window(remarks[first:], remarks[first].id if first else None)
+    # Core indexes messages when the window moves, so those that leave it are shown one last time.
+    barely_over = len(remarks) <= _FULL_COUNT + 3 and sum(sizes[:-2]) <= _FULL_BYTES
+    return Window(remarks if barely_over else remarks[first:], remarks[first].id if first else None)

@@ -3,8 +3,9 @@
 import traceback
 from contextlib import closing
 
-from shelldon_contracts.bodies.brain import Completion
-from shelldon_contracts.bodies.turns import Result, Turn, WorkerEnded
+from msgspec.structs import replace
+
+from shelldon_contracts.bodies.turns import Purpose, Result, Turn, WorkerEnded
 from shelldon_contracts.bus.blocking import BlockingBus
 from shelldon_contracts.bus.envelope import Actor
 from shelldon_contracts.bus.sockets import dial, socket_folder
@@ -12,9 +13,10 @@ from shelldon_contracts.home import Home
 from shelldon_contracts.memory.history import open_read_only
 from shelldon_contracts.text import encodable
 
+from .inner_prompts import inner_job
 from .link import TurnLink
-from .prompt import build_job
-from .window import choose_window
+from .prompt import chat_job
+from .tool_loop import ToolLoop
 
 
 def work(home: Home, turn: Turn, turn_id: str) -> None:
@@ -30,6 +32,7 @@ def work(home: Home, turn: Turn, turn_id: str) -> None:
 
 def _answer(home: Home, turn: Turn, link: TurnLink) -> Result:
     with closing(open_read_only(home)) as db:
-        window = choose_window(db, turn.scope)
-    completion = link.ask(build_job(turn, window.remarks), Completion)
-    return Result(completion.text, completion.failure, window.moved_to)
+        job, window_start = (
+            chat_job(db, turn) if turn.purpose is Purpose.CHAT else (inner_job(db, turn), None)
+        )
+    return replace(ToolLoop(link, job).run(), window_start=window_start)

@@ -11,7 +11,8 @@ class Hello(Body, frozen=True, tag="hello"):
     room: str | None = None
     """The one room that this connection serves, where several share a channel."""
     adopts: bool = False
-    """Also take replies for rooms whose connection has gone."""
+    """Also take replies for rooms whose connection has gone, and what the pet says unasked."""
+    watches_face: bool = False
 
 
 class CommandInfo(Record, frozen=True):

@@ -1,7 +1,10 @@
 """Between core, the fork-server and a worker."""
 
+from enum import StrEnum
+
 from .base import Body, Record
 from .brain import Failure
+from .ops import Op
 
 OWNER_SCOPE = ""
 
@@ -20,14 +23,37 @@ class Identity(Record, frozen=True):
     persona: str
 
 
+class Knowledge(Record, frozen=True):
+    """The documents in `memory/` that every prompt of the owner's holds."""
+
+    instructions: str = ""
+    about: str = ""
+    summary: str = ""
+
+
+class Purpose(StrEnum):
+    CHAT = "chat"
+    DREAM = "dream"
+    REFLECTION = "reflection"
+    THOUGHT = "thought"
+
+
 class Turn(Body, frozen=True, tag="turn"):
     """Core asks the fork-server for a worker."""
 
     pet: Identity
     scope: str
     """Whose history it reads: `OWNER_SCOPE`, or that of one guest or group."""
-    heard: tuple[Heard, ...]
     now: float
+    purpose: Purpose = Purpose.CHAT
+    heard: tuple[Heard, ...] = ()
+    knowledge: Knowledge = Knowledge()
+    context: tuple[str, ...] = ()
+    """Short lines about the present, such as the mood."""
+    ops: tuple[str, ...] = ()
+    """The names of the ops that this turn may propose."""
+    since_id: int = 0
+    """A dream or a reflection looks back to this message."""
 
 
 class Result(Body, frozen=True, tag="result"):
@@ -35,6 +61,9 @@ class Result(Body, frozen=True, tag="result"):
 
     payload: str = ""
     failure: Failure | None = None
+    proposed_ops: tuple[Op, ...] = ()
+    unfinished: bool = False
+    """The tool loop was stopped at one of its bounds."""
     window_start: int | None = None
     """The first message of the prompt's history, when that has moved."""
 

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
-from ..bodies import brain, chat, link, turns
+from ..bodies import brain, chat, events, link, tools, turns
 
 SCHEMA_VERSION = 1
 
@@ -48,6 +48,9 @@ class MsgKind(StrEnum):
     GRANT = "grant"
     SETTLE = "settle"
     BRAIN_HEALTH = "brain-health"
+    TOOL_REQUEST = "tool-request"
+    TOOL_RESULT = "tool-result"
+    EVENT = "event"
 
 
 AnyBody: TypeAlias = (
@@ -77,6 +80,9 @@ AnyBody: TypeAlias = (
     | brain.Grant
     | brain.Settle
     | brain.BrainHealth
+    | tools.ToolRequest
+    | tools.ToolResult
+    | events.Event
 )
 
 

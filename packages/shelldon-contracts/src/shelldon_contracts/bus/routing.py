@@ -38,6 +38,9 @@ _ROUTES: dict[MsgKind, tuple[Actor | None, set[Actor]]] = {
     MsgKind.GRANT: (_BROKER, {_CORE}),
     MsgKind.SETTLE: (_CORE, {_BROKER}),
     MsgKind.BRAIN_HEALTH: (_CORE, {_BROKER}),
+    MsgKind.TOOL_REQUEST: (_CORE, {_WORKER}),
+    MsgKind.TOOL_RESULT: (_WORKER, {_CORE}),
+    MsgKind.EVENT: (None, {_CORE, Actor.PLUGIN_HOST}),
 }
 
 ROUTING_TABLE: Mapping[MsgKind, Actor | None] = MappingProxyType({k: r[0] for k, r in _ROUTES.items()})

@@ -7,6 +7,8 @@ from msgspec import Struct
 from ..bodies.turns import OWNER_SCOPE
 from ..home import Home
 
+_SELECT = "SELECT id, by_pet, text, time, speaker FROM messages"
+
 
 class Remark(Struct, frozen=True):
     id: int
@@ -26,11 +28,26 @@ def latest_remarks(db: sqlite3.Connection, scope: str, limit: int, since_id: int
     # Only guests' rows are indexed by scope, and SQLite must be told that the index applies.
     in_scope = "scope = ?" if scope == OWNER_SCOPE else "scope = ? AND scope != ''"
     rows = db.execute(
-        f"SELECT id, by_pet, text, time, speaker FROM messages WHERE {in_scope} AND id >= ? "
-        "ORDER BY id DESC LIMIT ?",
+        f"{_SELECT} WHERE {in_scope} AND id >= ? ORDER BY id DESC LIMIT ?",
         (scope, since_id, limit),
     )
     return [Remark(*row) for row in rows][::-1]
+
+
+def remarks_around(db: sqlite3.Connection, remark_id: int, reach: int) -> list[Remark]:
+    """One of the owner's remarks, in order with up to `reach` on each side."""
+    rows = db.execute(
+        f"SELECT * FROM ({_SELECT} WHERE scope = '' AND id < ?1 ORDER BY id DESC LIMIT ?2) UNION ALL "
+        f"SELECT * FROM ({_SELECT} WHERE scope = '' AND id >= ?1 ORDER BY id LIMIT ?2 + 1)",
+        (remark_id, reach),
+    )
+    return [Remark(*row) for row in sorted(rows)]
+
+
+def remarks_between(db: sqlite3.Connection, start: float, end: float, limit: int) -> list[Remark]:
+    """The owner's first remarks in a stretch of time."""
+    query = f"{_SELECT} WHERE scope = '' AND id >= ? AND id < ? ORDER BY id LIMIT ?"
+    return [Remark(*row) for row in db.execute(query, (int(start * 1000), int(end * 1000), limit))]
 
 
 def window_start(db: sqlite3.Connection, scope: str) -> int:

@@ -1,6 +1,7 @@
 """Commands that start, inspect and stop the pet."""
 
 import sys
+from contextlib import suppress
 
 import click
 
@@ -73,6 +74,7 @@ def logs(lines: int, follow: bool) -> None:
 @click.command()
 def reload() -> None:
     """Apply an edited config.toml or secrets.env."""
+    from shelldon_contracts.errors import OwnerError
     from shelldon_contracts.home import Home
 
     from ..config.load import load_settings
@@ -84,8 +86,9 @@ def reload() -> None:
         load_settings(home)
         click.echo("The config is valid. The pet is not running, and will use it when it starts.")
         return
+    with suppress(OwnerError):  # Core finds the same fault, and keeps it for `status`.
+        install_extras(load_settings(home))
     query(home, "reload")
-    install_extras(load_settings(home))
     click.echo("Reloaded.")
     for provider in query(home, "status")["providers"]:
         if provider["trouble"]:

@@ -1,19 +1,25 @@
 """From `config.toml` to settings. Run as a module, it prints them, for a core that is reloading."""
 
 import difflib
+import re
 import sys
+import time
 import zoneinfo
+from collections.abc import Iterator
+from datetime import UTC
 
 import msgspec
+from cronsim import CronSimError
 from msgspec.structs import replace
 
 from shelldon_contracts.bodies.brain import EMBEDDED
 from shelldon_contracts.errors import OwnerError
 from shelldon_contracts.home import Home
 
+from ..life.cadence import next_by_cron
 from .checking import find_problems, raise_problems, read_toml, suggestion
 from .providers import ProviderProblem, ProviderTable, presets, resolve_provider
-from .settings import Settings, Tables
+from .settings import LifeSettings, Settings, Tables
 
 
 class ConfigFile(Tables, frozen=True):
@@ -24,7 +30,7 @@ def load_settings(home: Home) -> Settings:
     written = read_toml(home.config)
     raise_problems(home.config, find_problems(written, ConfigFile))
     config = msgspec.convert(written, ConfigFile)
-    problems = []
+    problems = list(_life_problems(config.life))
     resolved = []
     for name in dict.fromkeys(config.brain.chain or config.providers or [EMBEDDED]):
         if name not in config.providers and name not in presets():
@@ -46,6 +52,16 @@ def load_settings(home: Home) -> Settings:
         chain=tuple(provider for provider, _ in resolved),
         guessed_prices=tuple(provider.name for provider, guessed in resolved if guessed),
     )
+
+
+def _life_problems(life: LifeSettings) -> Iterator[str]:
+    clock_time = r" *([01]?\d|2[0-3]):[0-5]\d *"
+    if life.quiet_hours and not re.fullmatch(f"{clock_time}-{clock_time}", life.quiet_hours):
+        yield 'life.quiet_hours: expected a span such as "22:00-08:00", or "" for none.'
+    try:
+        next_by_cron(life.dream_cron or "* * * * *", time.time(), UTC)
+    except CronSimError as error:
+        yield f'life.dream_cron: {error}. Expected five fields such as "30 3 * * *", or "" for no dreams.'
 
 
 def local_timezone() -> str:

@@ -23,6 +23,14 @@ class BrainSettings(Struct, frozen=True):
     daily_cap_tokens: Annotated[int, Meta(ge=0, le=10**12)] = 5_000_000
 
 
+class LifeSettings(Struct, frozen=True):
+    quiet_hours: str = "22:00-08:00"
+    daily_turns: Annotated[int, Meta(ge=0, le=1000)] = 8
+    cooldown_minutes: Annotated[float, Meta(ge=1, le=1440)] = 20.0
+    dream_cron: str = "30 3 * * *"
+    thoughts: bool = True
+
+
 class SupervisorSettings(Struct, frozen=True):
     hang_seconds: Annotated[float, Meta(ge=1, le=3600)] = 60.0
 
@@ -32,6 +40,7 @@ class Tables(Struct, frozen=True):
 
     pet: PetSettings = PetSettings()
     brain: BrainSettings = BrainSettings()
+    life: LifeSettings = LifeSettings()
     supervisor: SupervisorSettings = SupervisorSettings()
 
 

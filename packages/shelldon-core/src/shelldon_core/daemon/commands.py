@@ -9,10 +9,11 @@ from shelldon_contracts.bodies.link import CommandInfo
 from shelldon_contracts.errors import OwnerError
 
 from ..store.inbox import Conversation
+from ..turns.errand import Errand
 
 _COMMAND = re.compile(r"/([A-Za-z][\w-]{0,31})(?:\s+(.*))?", re.DOTALL)
 
-Handler = Callable[[Conversation, str], str]
+Handler = Callable[[Conversation, str], str | Errand]
 
 
 class _Command(Struct, frozen=True):
@@ -33,14 +34,17 @@ class Commands:
         self.add("help", "list these commands", self._help, for_guests=True)
 
     def add(self, name: str, summary: str, handler: Handler, *, for_guests: bool = False) -> None:
-        """The handler runs in the transaction that stores its reply."""
+        """The handler runs in the transaction that stores its reply.
+
+        One that returns an errand must change nothing: it is asked again when the message's turn comes.
+        """
         self._commands[name] = _Command(summary, handler, for_guests)
 
     def listing(self, *, private: bool = True) -> tuple[CommandInfo, ...]:
         allowed = {name: c for name, c in self._commands.items() if private or c.for_guests}
         return tuple(CommandInfo(name, command.summary) for name, command in allowed.items())
 
-    def run(self, conversation: Conversation, name: str, argument: str) -> str:
+    def run(self, conversation: Conversation, name: str, argument: str) -> str | Errand:
         command = self._commands.get(name)
         if command is None:
             import difflib

@@ -1,6 +1,5 @@
 """The services that core's features share. A feature is a module whose `install` registers with them."""
 
-import time
 from collections.abc import Callable
 from datetime import datetime
 from typing import Any
@@ -9,35 +8,74 @@ from zoneinfo import ZoneInfo
 from shelldon_contracts.home import Home
 
 from ..config.settings import Settings
+from ..life.clock import Clock
+from ..life.reflexes import Reflexes
+from ..life.scheduler import Scheduler
+from ..memory.notebook import Notebook
 from ..spend.meter import Meter
-from ..store.database import Database
 from ..store.inbox import Inbox
+from ..store.opening import open_database
+from ..store.state import State
+from ..turns.ops import Ops
 from ..turns.runner import TurnRunner
 from .commands import Commands
+from .events import Events
 from .hub import Hub
 from .outbox import Outbox
+from .owner import Owner
 from .problems import Problems
 from .queries import Queries
 
 
 class Core:
-    def __init__(self, home: Home, settings: Settings, now: Callable[[], float] = time.time) -> None:
+    def __init__(self, home: Home, settings: Settings, clock: Clock) -> None:
         self.home = home
         self.settings = settings
-        self.now = now
-        self.problems = Problems()
-        self.db = Database(home.database)
-        self.db.on_health = lambda problem: self.problems.set("disk", problem)
-        self.hub = Hub(home, self.problems, settings.supervisor.hang_seconds)
-        self.queries = Queries(self.hub)
-        self.commands = Commands()
-        self.inbox = Inbox(self.db)
-        self.outbox = Outbox(self.db, self.hub)
-        self.meter = Meter(self.db, self.local_now, lambda: self.settings.brain)
-        self.turns = TurnRunner(self.hub, self.outbox, lambda: self.settings.supervisor.hang_seconds)
+        self.clock = clock
+        self.now = clock.now
         self.on_reload: list[Callable[[], None]] = []
         self.on_stop: list[Callable[[], None]] = []
         self.status_parts: dict[str, Callable[[], Any]] = {}
+        self.turn_context: list[Callable[[bool], list[str]]] = []
+        """Lines about the present for a prompt. Each is told whether the owner is alone with the pet."""
+        self.keep_alive: Callable[[], None] = lambda: None
+        """Long work calls this now and then, so as not to be taken for a hang."""
+
+        self.problems = Problems()
+        self.db, damage = open_database(home)
+        self.db.on_health = lambda problem: self.problems.set("disk", problem)
+        self.state = State(self.db)
+        self.hub = Hub(home, self.problems, settings.supervisor.hang_seconds)
+        self.events = Events(self.hub, self.db)
+        self.queries = Queries(self.hub)
+        self.commands = Commands()
+        self.owner = Owner(self.db, self.state)
+        self.inbox = Inbox(self.db)
+        self.outbox = Outbox(self.db, self.hub, self.owner, self.local_now)
+        self.state.on_damage = self.outbox.tell_owner
+        self.meter = Meter(self.db, self.local_now, lambda: self.settings.brain)
+        self.turns = TurnRunner(self.hub, self.outbox, lambda: self.settings.supervisor.hang_seconds)
+        self.ops = Ops(self.db, self.turns, self.events)
+        self.notebook = Notebook(home, self.db, self.problems, self.now)
+        self.scheduler = Scheduler(self)
+        self.reflexes = Reflexes(self)
+        if damage:
+            self.problems.set("database", damage)
+            self.outbox.tell_owner(damage)
+
+    def close(self) -> None:
+        self.hub.close()
+        self.turns.close()
+        for action in self.on_stop:
+            action()
+        self.hub.hang_up()
+        self.db.close()
+
+    def local_zone(self) -> ZoneInfo:
+        return ZoneInfo(self.settings.pet.timezone)
+
+    def local_time(self, timestamp: float) -> datetime:
+        return datetime.fromtimestamp(timestamp, self.local_zone())
 
     def local_now(self) -> datetime:
-        return datetime.fromtimestamp(self.now(), ZoneInfo(self.settings.pet.timezone))
+        return self.local_time(self.now())

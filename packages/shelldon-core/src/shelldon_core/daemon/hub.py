@@ -62,6 +62,9 @@ class Peer(asyncio.Protocol):
             self.send(Refused(reason))
         self._transport.abort()
 
+    def hang_up(self) -> None:
+        self._transport.close()
+
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
         self._watch_for_stall()
@@ -131,6 +134,12 @@ class Hub:
         self._handlers.clear()
         self.on_join.clear()
         self.on_leave.clear()
+
+    def hang_up(self) -> None:
+        for server in self._servers.values():
+            server.close()
+        for peer in self._joined:
+            peer.hang_up()
 
     def on(self, body_type: type[Body], handler: Callable[[Peer, Body, Envelope], None]) -> None:
         self._handlers[body_type].append(handler)

@@ -8,20 +8,38 @@ from typing import Any
 
 from shelldon_contracts.bus.envelope import Actor
 from shelldon_contracts.bus.routing import FORK_SERVER_CHANNEL, TERMINAL_CHANNEL
+from shelldon_contracts.home import Home
 from shelldon_contracts.runtime.locks import RoleLock
 from shelldon_contracts.runtime.process import Launch, release_free_memory, run_actor
 
-from ..config.settings import AppliedSettings
+from ..config.settings import AppliedSettings, Settings
+from ..life import face, reminders, thoughts
+from ..life.clock import Clock
+from ..memory import dreams, model_ops, owner_commands
 from ..spend import accounting
 from ..store.database import storage_error
-from ..supervisor import EXIT_PET_ENDS
+from ..supervisor import CORE_LOCK, EXIT_PET_ENDS
+from ..transfer import importing
+from ..transfer.restoring import complete_restore
 from ..turns import brain_check, chat
-from . import face, lifetime, reload, status
+from . import lifetime, reload, status
 from .core import Core
 
 log = logging.getLogger("shelldon")
 
-FEATURES = (status, chat, brain_check, accounting, face)
+FEATURES = (
+    status,
+    chat,
+    brain_check,
+    accounting,
+    model_ops,
+    owner_commands,
+    dreams,
+    reminders,
+    thoughts,
+    face,
+    importing,
+)
 # After a crash, each terminal gets this long to return before another may adopt its replies.
 _RETURN_SECONDS = 2.5
 _SOCKETS = (
@@ -29,30 +47,41 @@ _SOCKETS = (
     (Actor.WORKER, ""),
     (Actor.WORKER, FORK_SERVER_CHANNEL),
     (Actor.CONTROL, ""),
+    (Actor.PLUGIN_HOST, ""),
     (Actor.CHAT_TRANSPORT, TERMINAL_CHANNEL),
 )
 
 
-async def assemble(core: Core, applied: AppliedSettings) -> None:
-    reload.install(core, applied)
+def assemble(home: Home, settings: Settings, clock: Clock) -> Core:
+    """The caller holds the core lock."""
+    complete_restore(home)
+    core = Core(home, settings, clock)
     for feature in FEATURES:
         feature.install(core)
+    return core
+
+
+async def open_up(core: Core, applied: AppliedSettings) -> None:
+    reload.install(core, applied)
     try:
         for actor, channel in _SOCKETS:
             await core.hub.open_socket(actor, channel)
     except OSError as error:
         raise storage_error(error) from None
+    core.on_reload.append(core.scheduler.replan)
+    core.scheduler.start()
 
 
 def serve_core(launch: Launch, applied: AppliedSettings, *, transient: bool, restarted: bool) -> int:
-    RoleLock(launch.home, "core").acquire(wait=True)
+    RoleLock(launch.home, CORE_LOCK).acquire(wait=True)
     abandoned = asyncio.Event()
 
     async def live() -> None:
         asyncio.get_running_loop().set_exception_handler(_crash)
-        core = Core(launch.home, applied.read())
+        core = assemble(launch.home, applied.read(), Clock())
+        core.keep_alive = launch.pulse.beat
         lifetime.install(core, abandoned if transient else None)
-        await assemble(core, applied)
+        await open_up(core, applied)
         asyncio.get_running_loop().call_later(_RETURN_SECONDS if restarted else 0, core.outbox.begin_adopting)
         gc.freeze()
         release_free_memory()
@@ -60,10 +89,7 @@ def serve_core(launch: Launch, applied: AppliedSettings, *, transient: bool, res
         try:
             await abandoned.wait()
         finally:
-            core.hub.close()
-            for action in core.on_stop:
-                action()
-            core.db.close()
+            core.close()
 
     run_actor(launch, live)
     return EXIT_PET_ENDS if abandoned.is_set() else 0

@@ -2,23 +2,31 @@
 
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from datetime import datetime
 
 from shelldon_contracts.bodies.chat import Activity, Delivered, Draft, OutboundMessage, Outcome
 from shelldon_contracts.bus.envelope import Actor, Envelope
 
 from ..store.database import Database, StorageError
-from ..store.inbox import Conversation
+from ..store.inbox import TO_OWNER, Conversation
 from .hub import Hub, Peer
+from .owner import Owner
+
+_LATE_SECONDS = 120
 
 
 class Outbox:
     """One message per room is in flight, which keeps order and bounds what a crash can repeat."""
 
-    def __init__(self, db: Database, hub: Hub) -> None:
+    def __init__(self, db: Database, hub: Hub, owner: Owner, local_now: Callable[[], datetime]) -> None:
+        self.truncate_log_after_delivery = False
+        """Set when something was forgotten, since the reply may name it."""
         self._db = db
         self._hub = hub
+        self._owner = owner
+        self._local_now = local_now
         self._in_flight: dict[int, Peer] = {}
         self._confirmed: set[int] = set()
         self._last_id: int = db.value("SELECT max(id) FROM outbox") or 0
@@ -34,15 +42,36 @@ class Outbox:
         replies_to: Iterable[str] = (),
         outcome: Outcome = Outcome.ANSWERED,
     ) -> None:
+        self._store(conversation, text, outcome, json.dumps(list(replies_to)), (None, None, None))
+
+    def tell_owner(
+        self, text: str, *, due: float | None = None, expires: float | None = None, topic: str | None = None
+    ) -> None:
+        """Say something unasked, in the private room where the owner was last and can be reached.
+
+        Delivered well after `due`, it is marked late; after `expires`, it is dropped. It replaces an
+        undelivered message of the same `topic`.
+        """
+        with self._db.transaction():
+            self._db.execute(
+                "DELETE FROM outbox WHERE topic = ? OR expires < ?", topic, self._local_now().timestamp()
+            )
+            self._store(TO_OWNER, text, Outcome.ANSWERED, "[]", (due, expires, topic))
+
+    def can_reach_owner(self) -> bool:
+        return self._route(TO_OWNER.channel, TO_OWNER.room) is not None
+
+    def _store(
+        self, to: Conversation, text: str, outcome: Outcome, replies_to: str, timing: tuple[object, ...]
+    ) -> None:
         # Taken from the clock, an id is not used again once the table has emptied.
         self._last_id = max(self._last_id + 1, time.time_ns() // 1000)
         with self._db.transaction():
             self._db.execute(
-                "INSERT INTO outbox VALUES (?, ?, ?, ?, ?, ?)",
-                *(self._last_id, conversation.channel, conversation.room, outcome),
-                *(json.dumps(list(replies_to)), text),
+                "INSERT INTO outbox VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                *(self._last_id, to.channel, to.room, outcome, replies_to, *timing, text),
             )
-            self._db.after_commit(lambda: self._flush(conversation.channel))
+            self._db.after_commit(self._flush)
 
     def show(self, body: Draft | Activity) -> None:
         """Send something disposable to a room, if anyone is there."""
@@ -57,25 +86,30 @@ class Outbox:
         own = (peer for peer in peers if peer.hello.room in (room, None))
         return next(own, None) or next((peer for peer in peers if adopting and peer.hello.adopts), None)
 
-    def _flush(self, channel: str) -> None:
+    def _route(self, channel: str, room: str) -> tuple[Peer, str] | None:
+        for each_channel, each_room in [(channel, room)] if channel else self._owner.rooms():
+            if peer := self._peer_for(each_channel, each_room, adopting=self._adopting or not channel):
+                return peer, each_room
+        return None
+
+    def _flush(self) -> None:
+        now = self._local_now()
         heads = self._db.execute(
-            "SELECT min(id), room FROM outbox WHERE channel = ? "
-            "AND id NOT IN (SELECT value FROM json_each(?)) GROUP BY room ORDER BY 1",
-            *(channel, json.dumps(list(self._confirmed))),
+            "SELECT min(id), channel, room FROM outbox WHERE id NOT IN (SELECT value FROM json_each(?)) "
+            "AND coalesce(expires >= ?, 1) GROUP BY channel, room ORDER BY 1",
+            *(json.dumps(list(self._confirmed)), now.timestamp()),
         )
-        for outbox_id, room in heads.fetchall():
-            if outbox_id not in self._in_flight and (
-                peer := self._peer_for(channel, room, adopting=self._adopting)
-            ):
-                text, replies_to, outcome = self._db.execute(
-                    "SELECT text, replies_to, outcome FROM outbox WHERE id = ?", outbox_id
+        for outbox_id, channel, room in heads.fetchall():
+            if outbox_id not in self._in_flight and (route := self._route(channel, room)):
+                peer, room = route
+                text, replies_to, outcome, due = self._db.execute(
+                    "SELECT text, replies_to, outcome, due FROM outbox WHERE id = ?", outbox_id
                 ).fetchone()
+                if due and now.timestamp() - due > _LATE_SECONDS:
+                    text += f" (late: this was due {datetime.fromtimestamp(due, now.tzinfo):%a %F %H:%M})"
                 self._in_flight[outbox_id] = peer
-                peer.send(
-                    OutboundMessage(
-                        channel, room, outbox_id, text, tuple(json.loads(replies_to)), Outcome(outcome)
-                    )
-                )
+                replies = tuple(json.loads(replies_to))
+                peer.send(OutboundMessage(peer.channel, room, outbox_id, text, replies, Outcome(outcome)))
 
     def _on_delivered(self, peer: Peer, delivered: Delivered, _: Envelope) -> None:
         if self._in_flight.get(delivered.outbox_id) is not peer:
@@ -83,20 +117,22 @@ class Outbox:
         del self._in_flight[delivered.outbox_id]
         self._confirmed.add(delivered.outbox_id)
         # Alone, this rides on the next turn's sync. In a backlog, a power cut could repeat several.
-        backlog = self._db.value("SELECT count(*) > 1 FROM outbox WHERE channel = ?", peer.channel)
+        others = "SELECT 1 FROM outbox WHERE channel IN (?, '') AND id != ?"
+        backlog = bool(self._db.value(others, peer.channel, delivered.outbox_id))
         with suppress(StorageError), self._db.transaction(synced=backlog):
             self._db.connection.executemany("DELETE FROM outbox WHERE id = ?", zip(self._confirmed))
             self._db.after_commit(self._confirmed.clear)
+        if self.truncate_log_after_delivery:
+            self.truncate_log_after_delivery = not self._db.truncate_log() or backlog
         if backlog:
-            self._flush(peer.channel)
+            self._flush()
 
     def _on_presence(self, peer: Peer) -> None:
         if peer.actor is Actor.CHAT_TRANSPORT:
             self._in_flight = {key: holder for key, holder in self._in_flight.items() if holder is not peer}
-            self._flush(peer.channel)
+            self._flush()
 
     def begin_adopting(self) -> None:
         """From now on, a room with no connection of its own counts as gone."""
         self._adopting = True
-        for channel in {peer.channel for peer in self._hub.peers(Actor.CHAT_TRANSPORT)}:
-            self._flush(channel)
+        self._flush()

@@ -34,15 +34,14 @@ class Queries:
 
     async def _answer(self, peer: Peer, query: Query, query_id: str) -> None:
         try:
-            data = self._call(query)
-            peer.send(Answer(query_id, await data if inspect.isawaitable(data) else data))
+            peer.send(Answer(query_id, await self.run(query)))
         except OwnerError as error:
             peer.send(Answer(query_id, error=str(error)))
         except Exception as error:
             log.exception("the query '%s' failed", query.name)
             peer.send(Answer(query_id, error=f"That failed in core ({error!r}). See `shelldon logs`."))
 
-    def _call(self, query: Query) -> Any:
+    async def run(self, query: Query) -> Any:
         if (handler := self._handlers.get(query.name)) is None:
             raise OwnerError(
                 f"Core knows no query '{query.name}'. Restart the pet, or upgrade shelldon-core."
@@ -55,4 +54,5 @@ class Queries:
             }
         except (TypeError, msgspec.ValidationError) as error:
             raise OwnerError(f"The query '{query.name}' has wrong arguments: {error}.") from None
-        return handler(**arguments)
+        data = handler(**arguments)
+        return await data if inspect.isawaitable(data) else data

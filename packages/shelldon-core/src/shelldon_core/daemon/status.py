@@ -40,6 +40,7 @@ def install(core: Core) -> None:
             "unsent_replies": core.outbox.count(),
             "providers": [msgspec.structs.asdict(provider) for provider in providers],
             "problems": problems,
+            "jobs": core.scheduler.listing(),
             "actors": msgspec.to_builtins(pet_processes(core.home)),
         } | {name: part() for name, part in core.status_parts.items()}
 

@@ -19,6 +19,8 @@ def install(core: Core) -> None:
     timer: asyncio.TimerHandle | None = None
 
     def save() -> None:
+        if timer:
+            timer.cancel()
         with suppress(StorageError):  # It stays covered by the money set aside.
             core.meter.save()
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,14 @@ from .schema import MIGRATIONS
 
 class StorageError(OwnerError):
     """Nothing of the transaction was stored."""
+
+
+class Damaged(Exception):
+    """The file is not a whole database."""
+
+
+class _Rehearsed(Exception):
+    pass
 
 
 def storage_error(error: sqlite3.Error | OSError) -> StorageError:
@@ -32,10 +40,7 @@ class Database:
         except sqlite3.OperationalError as error:
             raise OwnerError(f"{path}: {storage_error(error)}") from None
         except sqlite3.DatabaseError as error:
-            raise OwnerError(
-                f"{path} is damaged ({error}) and has been left as it is. Restore a backup, or move the "
-                "folder aside to start with an empty history."
-            ) from None
+            raise Damaged(str(error)) from None
 
     def _migrate(self, path: Path, migrations: Sequence[str]) -> None:
         version = self.value("PRAGMA user_version")
@@ -80,8 +85,38 @@ class Database:
         self.on_health("")
         self._run_hooks(self._on_commit)
 
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        """Within a transaction, a part that can fail alone."""
+        hooks = len(self._on_commit)
+        self.execute("SAVEPOINT part")
+        try:
+            yield
+        except OwnerError:
+            self.execute("ROLLBACK TO part")
+            del self._on_commit[hooks:]
+            raise
+        self.execute("RELEASE part")
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[None]:
+        """A transaction that is always rolled back."""
+        with suppress(_Rehearsed), self.transaction():
+            yield
+            raise _Rehearsed
+
+    def truncate_log(self) -> bool:
+        """Leave no old page in the write-ahead log. False if a reader or a full disk is in the way."""
+        with suppress(sqlite3.OperationalError):
+            return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+        return False
+
     def after_commit(self, action: Callable[[], object]) -> None:
-        self._on_commit.append(action)
+        """Outside a transaction, that is now."""
+        if self.connection.in_transaction:
+            self._on_commit.append(action)
+        else:
+            action()
 
     def after_rollback(self, action: Callable[[], object]) -> None:
         self._on_rollback.append(action)

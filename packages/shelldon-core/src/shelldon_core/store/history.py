@@ -7,7 +7,8 @@ from .inbox import Conversation
 def record_remark(
     db: Database, conversation: Conversation, text: str, time: float, *, by_pet: bool, speaker: str = ""
 ) -> int:
-    remark_id = max(int(time * 1000), (db.value("SELECT max(id) FROM messages") or 0) + 1)
+    last_id = db.value("SELECT max(up_to, coalesce((SELECT max(id) FROM messages), 0)) FROM indexed")
+    remark_id, time = max(int(time * 1000), last_id + 1), round(time, 3)
     db.execute(
         "INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         *(

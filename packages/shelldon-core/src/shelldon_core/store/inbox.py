@@ -30,6 +30,10 @@ class Conversation(Struct, frozen=True):
         return self.scope == OWNER_SCOPE
 
 
+TO_OWNER = Conversation("", "")
+"""Wherever the owner can be reached."""
+
+
 class Waiting(Struct, frozen=True):
     id: int
     message_id: str

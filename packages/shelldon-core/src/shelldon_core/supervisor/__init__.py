@@ -1,6 +1,8 @@
 """Starting a pet, and keeping its processes alive."""
 
 PET_LOCK = "pet"
+CORE_LOCK = "core"
+"""Held by whoever writes the database: core, or a command while the pet is not running."""
 EXIT_CANNOT_START = 78
 """From core: restarting would not help, so the whole pet stops."""
 EXIT_PET_ENDS = 79

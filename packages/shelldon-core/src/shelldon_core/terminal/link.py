@@ -34,11 +34,11 @@ class PetStopped:
 
 
 class TerminalLink:
-    def __init__(self, home: Home, *, adopts: bool) -> None:
+    def __init__(self, home: Home, *, adopts: bool, watches_face: bool = False) -> None:
         self.room = new_id()
         self.started_the_pet = False
         self._home = home
-        self._hello = Hello(self.room, adopts)
+        self._hello = Hello(self.room, adopts, watches_face)
         self._bus: Bus | None = None
         self._welcomed = False
         self._unacknowledged: dict[str, InboundMessage] = {}
@@ -84,10 +84,11 @@ class TerminalLink:
         try:
             yield
         finally:
-            pid = RoleLock(self._home, PET_LOCK).holder()
+            lock = RoleLock(self._home, PET_LOCK)
+            pid = lock.holder()
             with suppress(OwnerError):
                 if pid and await in_daemon_thread(query, self._home, "leave", 3, room=self.room):
-                    await_exit(self._home, pid)
+                    await_exit(lock, pid)
 
     def _note(self, body: AnyBody) -> bool:
         """Keep the books. False for a repeat."""

@@ -30,7 +30,7 @@ _RECALLED_INPUTS = 100
 class ChatScreen:
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._link = TerminalLink(home, adopts=True)
+        self._link = TerminalLink(home, adopts=True, watches_face=True)
         self._commands = WordCompleter([], sentence=True)
         self._session: PromptSession[str] = PromptSession(
             self._live_area,

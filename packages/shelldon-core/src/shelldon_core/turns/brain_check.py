@@ -2,13 +2,13 @@
 
 import asyncio
 
-from shelldon_contracts.bodies.turns import Heard, Result, Turn
+from shelldon_contracts.bodies.turns import Heard, Purpose, Result, Turn
 from shelldon_contracts.bus.routing import TERMINAL_CHANNEL
 from shelldon_contracts.errors import OwnerError
 
 from ..daemon.core import Core
 from ..store.inbox import Conversation
-from .identity import identity
+from .describe import describe_turn
 from .source import Next, TurnSource
 
 
@@ -19,8 +19,9 @@ class _BrainCheck(TurnSource):
         self._core = core
 
     def begin(self) -> Turn:
-        now = self._core.now()
-        return Turn(identity(self._core), "check", (Heard("Hi, who are you?", now),), now)
+        return describe_turn(
+            self._core, Purpose.CHAT, "check", (Heard("Hi, who are you?", self._core.now()),)
+        )
 
     def complete(self, result: Result) -> Next:
         if result.failure:

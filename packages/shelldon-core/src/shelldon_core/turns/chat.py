@@ -17,7 +17,7 @@ from ..daemon.hub import Peer
 from ..store.database import StorageError
 from ..store.inbox import Conversation
 from .chat_turn import ChatTurn
-from .identity import ensure_persona
+from .describe import create_first_files
 
 log = logging.getLogger("shelldon")
 
@@ -52,7 +52,7 @@ def install(core: Core) -> None:
         remarks = latest_remarks(core.db.connection, OWNER_SCOPE, min(max(limit, 0), _MAX_RECENT))
         return [replace(remark, text=shorten(remark.text, _MAX_RECENT_CHARS)) for remark in remarks]
 
-    ensure_persona(core)
+    create_first_files(core)
     core.queries.add("recent", recent)
     core.hub.on(InboundMessage, on_message)
     core.commands.add("stop", "stop answering, and drop what is waiting", stop, for_guests=True)
@@ -73,8 +73,11 @@ def _store(core: Core, message: InboundMessage) -> bool:
     try:
         with core.db.transaction():
             _check_size(message.text)
-            if command := parse_command(message.text):
-                return answer_at_once(core.commands.run(conversation, *command), Outcome.ANSWERED)
+            if conversation.private:
+                core.owner.spoke(conversation, core.now())
+            command = parse_command(message.text)
+            if command and isinstance(reply := core.commands.run(conversation, *command), str):
+                return answer_at_once(reply, Outcome.ANSWERED)
             if core.inbox.count(conversation) >= MAX_WAITING:
                 raise OwnerError(f"{MAX_WAITING} messages are waiting already. Send that later, or /stop.")
             core.inbox.add(message, core.now(), waits=True)

@@ -1,14 +1,19 @@
 """A conversation's turn: which messages it answers, and each way in which it can end."""
 
+from contextlib import suppress
+
 from shelldon_contracts.bodies.brain import Cause, Failure
 from shelldon_contracts.bodies.chat import MAX_MESSAGE_CHARS, Activity, Outcome
 from shelldon_contracts.bodies.turns import Heard, Result, Turn
+from shelldon_contracts.errors import OwnerError
 
+from ..daemon.commands import parse_command
 from ..daemon.core import Core
-from ..store.history import move_window, record_remark
+from ..store.database import StorageError
 from ..store.inbox import Conversation, Waiting
-from .identity import identity
+from .errand import Errand
 from .source import Next, TurnSource
+from .talk import Talk
 
 _MAX_BATCH = 50
 _MAX_STRIKES = 2
@@ -32,25 +37,33 @@ class ChatTurn(TurnSource):
         self._batch = _next_batch(self._core.inbox.waiting(self.audience, _MAX_BATCH))
         if not self._batch:
             return None
-        heard = tuple(Heard(message.text, message.time, message.speaker) for message in self._batch)
-        return Turn(identity(self._core), self.audience.scope, heard, self._core.now())
+        try:
+            errand = self._choose_errand()
+        except OwnerError as error:
+            errand = str(error)
+        if isinstance(errand, str):  # A command whose moment has passed.
+            with suppress(StorageError), self._core.db.transaction():
+                self._end(errand, Outcome.ANSWERED)
+            return None
+        self._errand = errand
+        return errand.describe()
+
+    def _choose_errand(self) -> Errand | str:
+        if command := parse_command(self._batch[0].text):
+            return self._core.commands.run(self.audience, *command)
+        return Talk(
+            self._core, self.audience, [Heard(each.text, each.time, each.speaker) for each in self._batch]
+        )
 
     def complete(self, result: Result) -> Next:
         core = self._core
-        if result.failure and result.failure.cause is not Cause.REJECTED:
+        if result.failure and result.failure.cause is not Cause.REJECTED and self._errand.waits_out_outages:
             return self._hold(result.failure)
         with core.db.transaction():
             core.meter.save()
             if result.failure:
-                return self._end(f"I could not answer that. {self._reason(result.failure)}", Outcome.FAILED)
-            for heard in self._batch:
-                record_remark(
-                    core.db, self.audience, heard.text, heard.time, by_pet=False, speaker=heard.speaker
-                )
-            record_remark(core.db, self.audience, result.payload, core.now(), by_pet=True)
-            if result.window_start is not None:
-                move_window(core.db, self.audience.scope, result.window_start)
-            return self._end(result.payload, Outcome.ANSWERED)
+                return self._end(f"I could not do that. {self._reason(result.failure)}", Outcome.FAILED)
+            return self._end(self._errand.finish(result), Outcome.ANSWERED)
 
     def worker_died(self) -> Next:
         with self._core.db.transaction():
@@ -91,11 +104,17 @@ class ChatTurn(TurnSource):
 
 
 def _next_batch(waiting: list[Waiting]) -> list[Waiting]:
-    """A message under suspicion of killing the worker goes alone, so that it takes no other with it."""
+    """A message under suspicion of killing the worker goes alone, so that it takes no other with it.
+
+    So does a command.
+    """
     batch, size = waiting[:1], sum(len(message.text) for message in waiting[:1])
     for message in waiting[1:]:
         size += len(message.text)
-        if batch[0].strikes or message.strikes or size > MAX_MESSAGE_CHARS:
+        if (
+            any(each.strikes or parse_command(each.text) for each in (batch[0], message))
+            or size > MAX_MESSAGE_CHARS
+        ):
             break
         batch.append(message)
     return batch

@@ -5,9 +5,12 @@ import logging
 from collections.abc import Callable
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from shelldon_contracts.bodies.brain import Completion, Delta, Job, Progress
 from shelldon_contracts.bodies.chat import Activity, Draft
-from shelldon_contracts.bodies.turns import CancelJob, CloseTurn, Result, WorkerEnded
+from shelldon_contracts.bodies.ops import Op
+from shelldon_contracts.bodies.turns import CancelJob, CloseTurn, Purpose, Result, Turn, WorkerEnded
 from shelldon_contracts.bus.envelope import Actor, Envelope, new_id
 from shelldon_contracts.bus.routing import FORK_SERVER_CHANNEL
 
@@ -26,8 +29,11 @@ Body = TypeVar("Body")
 
 
 class OpenTurn:
-    def __init__(self, source: TurnSource, fork_server: Peer, broker: Peer) -> None:
+    def __init__(self, source: TurnSource, description: Turn, fork_server: Peer, broker: Peer) -> None:
         self.id = new_id()
+        self.description = description
+        self.staged: list[Op] = []
+        """The ops that core has validated."""
         self.source = source
         self.fork_server = fork_server
         self.broker = broker
@@ -83,6 +89,14 @@ class TurnRunner:
         elif self._arbiter.running == source:  # Its result was waiting for the disk.
             self._advance(Next.DONE)
 
+    def restart_own_turn(self) -> None:
+        if self.current and self.current.description.purpose is not Purpose.CHAT:
+            self._interrupt(self.current, Next.AGAIN)
+
+    def close(self) -> None:
+        for name in list(self._timers):
+            self._cancel_timer(name)
+
     def retry_held(self) -> None:
         """Let the oldest held turn find out whether a model is back."""
         self._arbiter.release(oldest_only=True)
@@ -110,7 +124,7 @@ class TurnRunner:
             if (description := source.begin()) is None:
                 self._arbiter.finish()
                 continue
-            self.current = OpenTurn(source, fork_server, broker)
+            self.current = OpenTurn(source, description, fork_server, broker)
             fork_server.send(description, self.current.id)
             self._cancel_timer("absence")
             self._watch_worker(self.current)
@@ -129,6 +143,7 @@ class TurnRunner:
 
     def _on_result(self, turn: OpenTurn, result: Result, _: Envelope) -> None:
         self.current = None
+        result = replace(result, proposed_ops=tuple(op for op in turn.staged if op in result.proposed_ops))
         if result.failure is None:
             self._arbiter.release()
         else:

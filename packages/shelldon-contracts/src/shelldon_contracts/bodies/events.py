@@ -1,0 +1,97 @@
+"""Things that happen to the pet, broadcast to whoever subscribed."""
+
+from enum import StrEnum
+from typing import Annotated, TypeAlias
+
+from msgspec import Meta
+
+from .base import Body, Record
+
+_Label = Annotated[str, Meta(max_length=200)]
+
+
+class EventKind(StrEnum):
+    MESSAGE_ANSWERED = "message-answered"
+    TOOL_USED = "tool-used"
+    DREAM_ENDED = "dream-ended"
+    REMINDER_FIRED = "reminder-fired"
+    MOOD_CHANGED = "mood-changed"
+    BUTTON_PRESSED = "button-pressed"
+    PRESENCE_CHANGED = "presence-changed"
+    BATTERY_CHANGED = "battery-changed"
+
+
+class _Data(Record, frozen=True, tag_field="type"):
+    """Its tag is the value of its `EventKind`."""
+
+
+class MessageAnswered(_Data, frozen=True, tag="message-answered"):
+    channel: str
+    by_owner: bool
+
+
+class ToolUsed(_Data, frozen=True, tag="tool-used"):
+    name: str
+
+
+class DreamEnded(_Data, frozen=True, tag="dream-ended"):
+    changes: int
+
+
+class ReminderFired(_Data, frozen=True, tag="reminder-fired"):
+    pass
+
+
+class MoodChanged(_Data, frozen=True, tag="mood-changed"):
+    """The resting expression has changed."""
+
+    expression: str
+    valence: float
+    arousal: float
+    energy: float
+
+
+class ButtonPressed(_Data, frozen=True, tag="button-pressed"):
+    button: _Label
+    gesture: _Label = "tap"
+
+
+class PresenceChanged(_Data, frozen=True, tag="presence-changed"):
+    who: _Label
+    present: bool
+
+
+class BatteryChanged(_Data, frozen=True, tag="battery-changed"):
+    percent: Annotated[float, Meta(ge=0, le=100)]
+    plugged_in: bool
+
+
+EventData: TypeAlias = (
+    MessageAnswered
+    | ToolUsed
+    | DreamEnded
+    | ReminderFired
+    | MoodChanged
+    | ButtonPressed
+    | PresenceChanged
+    | BatteryChanged
+)
+
+PETS_OWN_EVENTS = frozenset(
+    {
+        EventKind.MESSAGE_ANSWERED,
+        EventKind.TOOL_USED,
+        EventKind.DREAM_ENDED,
+        EventKind.REMINDER_FIRED,
+        EventKind.MOOD_CHANGED,
+    }
+)
+"""Only core emits these."""
+
+
+class Event(Body, frozen=True, tag="event"):
+    data: EventData
+
+    @property
+    def kind(self) -> EventKind:
+        return EventKind(str(self.data.__struct_config__.tag))

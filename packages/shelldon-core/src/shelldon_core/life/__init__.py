@@ -1,0 +1,1 @@
+"""What the pet does with no message to answer: moods, schedules, reminders and thoughts."""

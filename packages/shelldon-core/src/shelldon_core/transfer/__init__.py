@@ -1,0 +1,1 @@
+"""Moving the owner's data in and out: history files, backups and restores."""
