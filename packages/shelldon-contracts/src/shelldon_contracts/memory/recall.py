@@ -75,7 +75,7 @@ def related_notes(db: sqlite3.Connection, query: Sequence[str], limit: int) -> l
 
 
 def _rank_notes(db: sqlite3.Connection, query: Sequence[str], limit: int) -> list[Note]:
-    size = db.execute("SELECT count(*) FROM notes").fetchone()[0]
+    size = db.execute("SELECT max(id) FROM notes").fetchone()[0] or 0  # Near enough, and not a scan.
     return notes_by_id(db, Ranking(db, "note_index", size, query).best(limit))
 
 

@@ -132,7 +132,8 @@ class Notebook:
                 self._db.execute("INSERT INTO note_files VALUES (?, ?)", file, stamp)
 
     def _index(self, edit: Edit) -> None:
-        section, where = edit.section or "", "WHERE line = ? AND file = ? AND section = ?"
+        # The plus keeps SQLite from choosing the index by file, which would scan it for each line.
+        section, where = edit.section or "", "WHERE line = ? AND +file = ? AND section = ?"
         for line in edit.old:
             gone = self._db.execute(f"DELETE FROM notes {where} RETURNING id, text", line, edit.file, section)
             for note_id, text in gone.fetchall():
