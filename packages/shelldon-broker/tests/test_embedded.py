@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -290,6 +291,19 @@ def test_a_failed_download_is_told_and_tried_again(hub, run, new_brain):
     assert [path.suffix for path in starter.path().parent.iterdir()] == [".lock"]
     hub.files["model.safetensors"] = weights
     run(call(brain))
+
+
+def test_a_hub_out_of_reach_is_told(hub, run, new_brain, monkeypatch):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        with refused("could not be downloaded", "refused"):
+            run(call(new_brain()))
+
+
+def test_the_end_of_the_loop_ends_the_child(hub, tmp_path):
+    asyncio.run(call(EmbeddedBrain(Home(tmp_path), Provider("embedded", "embedded"))))
+    assert not children()
 
 
 def test_a_cache_that_cannot_be_written_is_told(hub, run, new_brain, tmp_path):

@@ -88,9 +88,14 @@ class Child:
         """Swallow the child's chatter, and say how it ended."""
         assert self._process.stderr
         chatter = b""
-        while more := await self._process.stderr.read(_CHATTER_KEPT_BYTES):
-            chatter = (chatter + more)[-_CHATTER_KEPT_BYTES:]
-        ending = _describe(await self._process.wait(), chatter.decode(errors="replace"))
+        try:
+            while more := await self._process.stderr.read(_CHATTER_KEPT_BYTES):
+                chatter = (chatter + more)[-_CHATTER_KEPT_BYTES:]
+            ending = _describe(await self._process.wait(), chatter.decode(errors="replace"))
+        except asyncio.CancelledError:  # The broker is stopping, and its loop must see the child out.
+            self.kill()
+            await self._process.wait()
+            raise
         if self._serving and not self._killed:
             log.warning("%s It starts again at the next call.", ending)
         return ending

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import hf_hub_download
+from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 from tqdm import tqdm
 
 from shelldon_contracts.errors import OwnerError
@@ -49,6 +49,8 @@ def _download(report: Reporter, folder: Path) -> None:
 
     pace(0)
     try:
+        # With no network this fails at once, where a download would retry for half a minute.
+        get_hf_file_metadata(hf_hub_url(starter.REPOSITORY, WEIGHTS), token=False)
         for name in SOURCE_FILES:
             bar = Bar if name == WEIGHTS else None
             hf_hub_download(starter.REPOSITORY, name, local_dir=folder, token=False, tqdm_class=bar)
