@@ -100,7 +100,9 @@ def test_the_chat_works_through_a_pipe_and_shows_replies_that_were_waiting(pet, 
     model.script("left over", "uno", "dos")
     gone.ask("earlier")
     gone.close()
-    assert pet.command(input="one\n\ntwo").stdout == "left over\nuno\ndos\n"
+    chat = pet.command(input="one\n\ntwo")
+    assert chat.stdout == "uno\ndos\n"
+    assert "(To an earlier message:) left over" in chat.stderr
 
 
 def test_the_chat_streams_takes_a_paste_whole_and_remembers(pet, model, open_chat):

@@ -186,3 +186,42 @@ def test_spend_stays_within_the_cap_across_a_restart_with_one_notice(pet, model)
 
     pet.configure("[brain]\ndaily_cap_usd = 1", price).command("reload")
     assert owner.reply(fourth).text == "That was four cents."
+
+
+def test_a_key_pasted_into_the_chat_reaches_no_prompt(pet, model):
+    pet.configure(provider='key = "DEN_KEY"')
+    pet.home.secrets.write_text("DEN_KEY=0123456789abcdef.XYZ\n")
+    pet.start().client().ask("is 0123456789abcdef.XYZ right?")
+    assert "is [secret] right?" in model.requests[-1].text
+
+
+def test_stop_reaches_what_a_closed_terminal_left(pet, model):
+    model.default = Reply(status=402)
+    pet.start().command("ask", "hello", check=False)
+    assert pet.command("ask", "/stop").stdout == "Stopped.\n"
+    assert pet.status()["waiting_messages"] == 0
+
+
+def test_a_message_that_models_make_nothing_of_is_let_go(pet, model, owner):
+    model.default = lambda request: Reply("" if "riddle" in request.last_user_text else "Fine.")
+    riddle, other = owner.send("riddle"), pet.client()
+    assert owner.reply(riddle).outcome is Outcome.HELD
+    while pet.query("status")["waiting_messages"]:
+        other.ask("hello")
+    assert owner.reply(riddle).outcome is Outcome.FAILED
+
+
+def test_a_dear_call_does_not_close_the_day_to_cheap_ones(pet, model):
+    pet.configure("[brain]\ndaily_cap_usd = 0.5", "price = {input = 10, output = 1}")
+    model.script(Reply("Long.", usage=(30_000, 5)))
+    owner = pet.start().client()
+    assert owner.ask("word " * 14_000) == "Long."
+    assert pet.client(owner=False).ask("hi") == "Hello!"
+
+
+def test_reload_fails_on_a_bad_secrets_file_and_names_a_misspelt_preset(pet):
+    pet.start().home.secrets.write_text("just words\n")
+    assert "line 1" in pet.command("reload", check=False).stderr
+    pet.home.secrets.unlink()
+    pet.configure('[brain]\nchain = ["den"]\n[providers.claud]\nmodel = "x"')
+    assert "Did you mean 'claude'?" in pet.command("reload", check=False).stderr

@@ -28,7 +28,9 @@ def visible(pieces):
     [
         ("<THINKING>a</think>b</thinking> Hi", "Hi"),
         ("a</think>Hi</think>!", "Hi!"),
-        ("Hi <think>unclosed</thi", "Hi"),
+        ("Hi\n<think>unclosed</thi", "Hi"),
+        ("It puts <think> first and </think> last.", "It puts <think> first and </think> last."),
+        ("```\n<think>\na\n</think>\n```\nSee?", "```\n<think>\na\n</think>\n```\nSee?"),
         ("1 < 2 <th", "1 < 2 <th"),
         ("Use `<think>` and `</think>`.", "Use `<think>` and `</think>`."),
     ],

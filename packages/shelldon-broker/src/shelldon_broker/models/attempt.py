@@ -9,6 +9,7 @@ import msgspec
 
 from shelldon_contracts.bodies.brain import Completion, Delta, Job, Progress, Provider
 from shelldon_contracts.bodies.chat import MAX_MESSAGE_CHARS
+from shelldon_contracts.runtime.logs import without_keys
 
 from .brain import Brain
 from .drafts import Draft
@@ -41,11 +42,12 @@ class Attempt:
         self._caller = caller
         self._exchange = (AnthropicExchange if provider.api == "anthropic" else OpenAIExchange)(provider, job)
         self._watched = job.stream
+        self._follows_tools = bool(job.messages) and job.messages[-1].role == "tool"
         self._draft = Draft(caller.send)
 
     async def run(self) -> Completion:
         """The answer. Anything less raises `Fault`, or `SpendRefused`."""
-        body = self._exchange.request()
+        body = without_keys(self._exchange.request())
         async with (
             self._brain.connected(self._caller.send) as client,
             self._caller.reserved(self._provider, len(body)) as used,
@@ -131,7 +133,10 @@ class Attempt:
         truncated = exchange.stop is Stop.TRUNCATED
         text = "" if truncated and self._may_be_reasoning else exchange.visible.finish()[:MAX_MESSAGE_CHARS]
         calls, opaque = exchange.tool_calls(), exchange.opaque()
-        if not text and not calls:
+        if exchange.stop is Stop.DONE and text and not exchange.visible.saw_tag:
+            self._brain.begins_in_thought = False
+        # After its tools have run, a model may have nothing to add.
+        if not text and not calls and (truncated or not self._follows_tools):
             raise Fault(Kind.OVERTHOUGHT if truncated else Kind.EMPTY)
         if calls:
             if len(msgspec.msgpack.encode((calls, opaque))) > MAX_CALL_BYTES:

@@ -5,6 +5,8 @@ import logging
 from collections.abc import Callable, Sequence
 from time import monotonic
 
+from msgspec.structs import replace
+
 from shelldon_contracts.bodies.brain import (
     BrainHealth,
     Cause,
@@ -18,7 +20,7 @@ from shelldon_contracts.home import Home
 
 from .attempt import Attempt, Caller
 from .brain import Brain
-from .faults import BAD_LUCK, CURED_BY_SHRINKING, PROMPT_AT_FAULT, Fault
+from .faults import BAD_LUCK, CURED_BY_SHRINKING, FRUITLESS, PROMPT_AT_FAULT, Fault
 from .fitting import fit, for_tiny_model, shrinking
 from .keys import Keys
 from .spend import SpendRefused
@@ -121,8 +123,9 @@ class Chain:
 
 async def _ask(brain: Brain, job: Job, caller: Caller, *, is_last: bool) -> Completion:
     """One provider's answer, after whatever shrinking and quick retries may bring it."""
+    caveat = ""
     if brain.provider.tiny:
-        job = for_tiny_model(job)
+        job, caveat = for_tiny_model(job)
     room = brain.room
     if room is not None:
         job = fit(job, room)
@@ -143,7 +146,7 @@ async def _ask(brain: Brain, job: Job, caller: Caller, *, is_last: bool) -> Comp
             retries += 1
         else:
             brain.room = room
-            return completion
+            return replace(completion, text=completion.text + caveat)
 
 
 def _explain(brains: list[Brain], setbacks: dict[Brain, Fault | SpendRefused]) -> Failure:
@@ -170,4 +173,5 @@ def _explain(brains: list[Brain], setbacks: dict[Brain, Fault | SpendRefused]) -
     if Cause.REJECTED in causes and not may_pass:
         cause = Cause.REJECTED
     message = "\n".join(dict.fromkeys(filter(None, lines))) or _NOBODY_FITS
-    return Failure(cause, message, min(waits, default=_UNTIL_MENDED_SECONDS))
+    fruitless = any(isinstance(each, Fault) and each.kind in FRUITLESS for each in setbacks.values())
+    return Failure(cause, message, min(waits, default=_UNTIL_MENDED_SECONDS), fruitless)

@@ -48,6 +48,7 @@ class Kind(Enum):
 
 PROMPT_AT_FAULT = frozenset({Kind.TOO_LONG, Kind.FILTERED})
 CURED_BY_SHRINKING = frozenset({Kind.TOO_LONG, Kind.ALLOWANCE})
+FRUITLESS = frozenset({Kind.EMPTY, Kind.BAD_CALL, Kind.OVERTHOUGHT})
 BAD_LUCK = frozenset({Kind.EMPTY, Kind.BAD_CALL})
 """The provider is well and the next sample may be fine, so these are retried wherever it is in the chain."""
 

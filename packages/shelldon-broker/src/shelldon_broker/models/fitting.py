@@ -25,14 +25,17 @@ def _turn_start(messages: Sequence[ModelMessage]) -> int:
     return max((n for n, message in enumerate(messages) if message.role == "user"), default=0)
 
 
-def for_tiny_model(job: Job) -> Job:
+def for_tiny_model(job: Job) -> tuple[Job, str]:
+    """The job, and what its answer must admit."""
     start = _turn_start(job.messages)
     said = [message for message in job.messages[:start] if message.role != "tool" and message.text]
     history = [ModelMessage(m.role, shorten(m.text, _TINY_HISTORY_CHARS)) for m in said[-_TINY_HISTORY:]]
     turn = [
         ModelMessage(m.role, shorten(m.text, _TINY_MESSAGE_CHARS)) for m in job.messages[start : start + 1]
     ]
-    return replace(job, system=job.brief_system or job.system, messages=(*history, *turn), tools=())
+    was_cut = any(len(m.text) > _TINY_MESSAGE_CHARS for m in job.messages[start : start + 1])
+    caveat = f"\n(My tiny brain read only {_TINY_MESSAGE_CHARS:,} characters of that.)" * was_cut
+    return replace(job, system=job.brief_system or job.system, messages=(*history, *turn), tools=()), caveat
 
 
 def fit(job: Job, room: int) -> Job:

@@ -9,7 +9,7 @@ _LONGEST_TAG = max(map(len, _TAGS))
 
 
 class ReasoningFilter:
-    """`text` is what may be shown so far. A tag straight after a backtick is being quoted, and stays."""
+    """`text` is what may be shown so far. A tag in code, or amid a sentence, is being talked about."""
 
     def __init__(self) -> None:
         self.text = ""
@@ -43,7 +43,7 @@ class ReasoningFilter:
         if self._awaited:
             if tag.lower() == self._awaited:
                 self._awaited = ""
-        elif self.text.endswith("`") and not self.text.endswith("```"):
+        elif self._quotes_next_tag():
             self.text += tag
         else:
             if not tag.startswith("</"):
@@ -51,3 +51,9 @@ class ReasoningFilter:
             elif not self.saw_tag:
                 self.text, self.began_inside = "", True
             self.saw_tag = True
+
+    def _quotes_next_tag(self) -> bool:
+        if self.text.count("```") % 2:
+            return True
+        line = self.text.rpartition("\n")[2]
+        return bool(line.strip()) and line[-1] in " `'\"(*" and not line.endswith("```")

@@ -118,6 +118,8 @@ class Failure(Record, frozen=True):
     message: str
     """Plain words for the owner: each provider's trouble and the next step."""
     retry_seconds: float = 60.0
+    fruitless: bool = False
+    """A model was paid, and gave nothing of use."""
 
 
 class Completion(Body, frozen=True, tag="completion"):

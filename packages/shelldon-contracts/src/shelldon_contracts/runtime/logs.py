@@ -15,6 +15,7 @@ from ..text import printable
 MAX_LOG_BYTES = 512 * 1024
 _MAX_RECORD_CHARS = 8000
 _SHORTEST_SECRET = 6  # Hiding a dummy key such as "x" would shred every line.
+_SHORTEST_REAL_KEY = 16
 _KEY_SHAPES = re.compile(r"\b(?:sk-|gsk_|AIza)[\w*-]{16,}|(?<=Bearer )\S{8,}|\d{6,}:[\w-]{30,}")
 
 _secrets: list[str] = []
@@ -30,6 +31,14 @@ def redact(text: str) -> str:
     for secret in _secrets:
         text = text.replace(secret, "[secret]")
     return _KEY_SHAPES.sub("[secret]", text)
+
+
+def without_keys(request: bytes) -> bytes:
+    """A key that somebody pasted into the talk must not reach another provider. Dummy keys are words."""
+    for secret in _secrets:
+        if len(secret) >= _SHORTEST_REAL_KEY:
+            request = request.replace(secret.encode(), b"[secret]")
+    return request
 
 
 def previous_log(home: Home) -> Path:

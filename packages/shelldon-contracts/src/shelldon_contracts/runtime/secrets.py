@@ -27,5 +27,5 @@ def fetch_secrets(home: Home, names: Iterable[str]) -> dict[str, str]:
     if helper.returncode:
         raise OwnerError(helper.stderr.strip() or f"{home.secrets} could not be read.")
     secrets: dict[str, str] = json.loads(helper.stdout)
-    hide_in_logs(secrets.values())
+    hide_in_logs(value for name, value in secrets.items() if name.lower() != "no_proxy")
     return secrets

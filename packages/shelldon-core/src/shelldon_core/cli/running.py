@@ -76,12 +76,14 @@ def reload() -> None:
     """Apply an edited config.toml or secrets.env."""
     from shelldon_contracts.errors import OwnerError
     from shelldon_contracts.home import Home
+    from shelldon_contracts.runtime.secrets import fetch_secrets
 
     from ..config.load import load_settings
     from ..control import is_running, query
     from ..supervisor.launcher import install_extras
 
     home = Home.locate()
+    fetch_secrets(home, ())  # For its complaint, if the file is bad.
     if not is_running(home):
         load_settings(home)
         click.echo("The config is valid. The pet is not running, and will use it when it starts.")

@@ -31,6 +31,9 @@ def load_settings(home: Home) -> Settings:
     raise_problems(home.config, find_problems(written, ConfigFile))
     config = msgspec.convert(written, ConfigFile)
     problems = list(_life_problems(config.life))
+    for name, table in config.providers.items():
+        if name not in presets() and not table.base_url and difflib.get_close_matches(name, presets()):
+            problems.append(f"providers.{name}: no preset has this name. {suggestion(name, presets())}")
     resolved = []
     for name in dict.fromkeys(config.brain.chain or config.providers or [EMBEDDED]):
         if name not in config.providers and name not in presets():

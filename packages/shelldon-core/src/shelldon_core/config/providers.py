@@ -1,6 +1,7 @@
 """Merging presets and the owner's `[providers.NAME]` tables into what the broker is given."""
 
 import ipaddress
+import os
 import re
 import tomllib
 from functools import cache
@@ -65,7 +66,7 @@ def resolve_provider(home: Home, name: str, table: ProviderTable) -> tuple[Provi
     if name == EMBEDDED:
         values |= {"api": EMBEDDED, "local": True}
         if table.model:
-            values |= {"model": str(home.root / Path(table.model).expanduser()), "tiny": bool(table.tiny)}
+            values |= {"model": str(home.root / os.path.expanduser(table.model)), "tiny": bool(table.tiny)}  # noqa: PTH111
         return msgspec.convert(values, Provider), False
     for required in ("base_url", "model"):
         values[required] = values.get(required, "").strip()

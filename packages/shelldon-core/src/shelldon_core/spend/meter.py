@@ -38,6 +38,7 @@ class Meter:
         self._local_now = local_now
         self._caps = caps
         self._open: dict[str, Reserve] = {}
+        self._estimates: dict[str, float] = {}
         self._usual_reserve = 0.0
         self._covered = 0.0
         """What the database has set aside, less the costs settled since."""
@@ -69,10 +70,18 @@ class Meter:
 
     def reserve(self, request: Reserve) -> Failure | None:
         today, caps = self.today(), self._caps()
-        # The last call's cost corrects a broker whose estimates run low.
+        # A call that cost more than its estimate shows that the broker's estimates run low.
         cost = max(request.cost, today.get(request.provider, Tally()).last_cost) if request.cost else 0.0
         if sum(tally.input_tokens + tally.output_tokens for tally in today.values()) >= caps.daily_cap_tokens:
             return self._capped(f"{caps.daily_cap_tokens:,} tokens", "daily_cap_tokens")
+        if request.cost > caps.daily_cap_usd > 0:
+            return Failure(
+                Cause.CAPPED,
+                f"One call to {request.provider} could cost more than my whole daily cap of "
+                f"${caps.daily_cap_usd:g}. Raise daily_cap_usd under [brain] in config.toml, or lower "
+                f"max_tokens under [providers.{request.provider}], and run `shelldon reload`.",
+                retry_seconds=3600,
+            )
         needed = cost + self._in_flight()
         if cost and sum(tally.cost for tally in today.values()) + needed > caps.daily_cap_usd + 1e-9:
             return self._capped(f"${caps.daily_cap_usd:g}", "daily_cap_usd")
@@ -82,6 +91,7 @@ class Meter:
                 self._save(self._in_flight() + 2 * self._usual_reserve)
             except StorageError as error:
                 return Failure(Cause.UNAVAILABLE, str(error), retry_seconds=5)
+        self._estimates[request.call_id] = request.cost
         self._open[request.call_id] = Reserve(request.call_id, request.provider, cost)
         return None
 
@@ -90,13 +100,14 @@ class Meter:
             return
         self.today()
         self._covered -= used.cost
+        estimate = self._estimates.pop(used.call_id)
         if used.cost or used.input_tokens or used.output_tokens:
             tally = self._tally(request.provider)
             tally.calls += 1
             tally.input_tokens += used.input_tokens
             tally.output_tokens += used.output_tokens
             tally.cost += used.cost
-            tally.last_cost = used.cost
+            tally.last_cost = used.cost if used.cost > estimate else 0.0
 
     def write_off_open_calls(self) -> None:
         """The broker has gone, so assume the worst of what it had reserved."""
@@ -105,6 +116,7 @@ class Meter:
             self._tally(INTERRUPTED).cost += cost
             self._covered -= cost
         self._open.clear()
+        self._estimates.clear()
 
     def expect_call(self) -> None:
         """Set money aside now, in a transaction that is being made anyway."""

@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import click
@@ -13,6 +13,7 @@ from shelldon_contracts.bodies.brain import EMBEDDED
 from shelldon_contracts.bodies.chat import Activity
 from shelldon_contracts.bodies.link import Welcome
 from shelldon_contracts.errors import OwnerError
+from shelldon_contracts.files import read_text, write_atomically
 from shelldon_contracts.home import Home
 from shelldon_contracts.runtime.secrets_helper import tidy_secret
 from shelldon_contracts.text import printable
@@ -48,17 +49,28 @@ def hatch(home: Home, *, stay_awake: bool) -> bool:
     if pet["language"].lower() == _ANY_LANGUAGE:
         pet["language"] = ""
     while True:
+        secrets = read_text(home.secrets)
         _write_config(home, pet, known, *_choose_brain(home, known))
         try:
             greeting = asyncio.run(_check_brain(home, stay_awake=stay_awake))
         except OwnerError as error:
             click.secho(printable(str(error)), fg="yellow")
+            _restore_replaced_key(home, secrets)
             if not click.confirm("Choose again?", default=True):
                 click.echo("Until a brain answers, it keeps your messages. `shelldon init` asks again.")
                 return False
         else:
             click.echo(printable(f"{pet['name']}> {greeting}"))
             return True
+
+
+def _restore_replaced_key(home: Home, before: str) -> None:
+    """A key that fails must not cost the owner the one that it replaced."""
+    if not set(before.splitlines()) <= set(read_text(home.secrets).splitlines()):
+        write_atomically(home.secrets, before.encode())
+        click.echo("The key that was there before is back in place.")
+        with suppress(OwnerError):  # It may not be running.
+            query(home, "reload")
 
 
 def _short_text(text: str) -> str:

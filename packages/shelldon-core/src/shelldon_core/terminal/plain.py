@@ -26,6 +26,7 @@ class _Exchange:
         self._link = link
         self._progress = StderrProgress()
         self._awaited = ""
+        self._sent: set[str] = set()
         self._fate: asyncio.Future[bool] | None = None
 
     async def converse(self, texts: AsyncIterator[str]) -> int:
@@ -48,6 +49,7 @@ class _Exchange:
     async def _send(self, text: str) -> bool:
         self._fate = asyncio.get_running_loop().create_future()
         self._awaited = self._link.say(text)
+        self._sent.add(self._awaited)
         return await self._fate
 
     async def _take_back(self) -> None:
@@ -60,7 +62,10 @@ class _Exchange:
             match event:
                 case OutboundMessage():
                     answered = event.outcome is Outcome.ANSWERED
-                    self._print(event.text, answered=answered)
+                    if event.replies_to and self._sent.isdisjoint(event.replies_to):
+                        self._print(f"(To an earlier message:) {event.text}", answered=False)
+                    else:
+                        self._print(event.text, answered=answered)
                     self._link.confirm(event)
                     self._settle(event.replies_to, answered=answered)
                 case Activity():

@@ -1,12 +1,14 @@
 """Taking in messages: stored, then acknowledged, then answered by a command or a turn."""
 
 import logging
+from functools import partial
 
 from msgspec.structs import replace
 
 from shelldon_contracts.bodies.chat import MAX_MESSAGE_CHARS, InboundMessage, Outcome, Receipt
 from shelldon_contracts.bodies.turns import OWNER_SCOPE
-from shelldon_contracts.bus.envelope import Envelope
+from shelldon_contracts.bus.envelope import Actor, Envelope
+from shelldon_contracts.bus.routing import TERMINAL_CHANNEL
 from shelldon_contracts.errors import OwnerError
 from shelldon_contracts.memory.history import Remark, latest_remarks
 from shelldon_contracts.text import shorten
@@ -41,12 +43,18 @@ def install(core: Core) -> None:
             core.turns.request(ChatTurn(core, Conversation.of(message)))
 
     def stop(conversation: Conversation, _: str) -> str:
-        dropped = core.inbox.waiting(conversation)
-        if not dropped:
-            return "There is nothing to stop."
-        core.inbox.finish(conversation, dropped)
-        core.db.after_commit(lambda: core.turns.cancel(ChatTurn(core, conversation)))
-        return "Stopped."
+        stopped = [each for each in core.inbox.conversations() if speaks_for(conversation, each)]
+        for each in stopped:
+            core.inbox.finish(each, core.inbox.waiting(each))
+            core.db.after_commit(partial(core.turns.cancel, ChatTurn(core, each)))
+        return "Stopped." if stopped else "There is nothing to stop."
+
+    def speaks_for(conversation: Conversation, other: Conversation) -> bool:
+        """The owner can also stop what a terminal left behind when it closed."""
+        if conversation.private and other.private and other.channel == TERMINAL_CHANNEL:
+            terminals = core.hub.peers(Actor.CHAT_TRANSPORT, TERMINAL_CHANNEL)
+            return other == conversation or all(peer.hello.room != other.room for peer in terminals)
+        return other == conversation
 
     def recent(limit: int) -> list[Remark]:
         remarks = latest_remarks(core.db.connection, OWNER_SCOPE, min(max(limit, 0), _MAX_RECENT))

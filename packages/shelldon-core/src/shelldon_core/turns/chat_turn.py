@@ -17,6 +17,7 @@ from .talk import Talk
 
 _MAX_BATCH = 50
 _MAX_STRIKES = 2
+_MAX_FRUITLESS = 3
 
 
 class ChatTurn(TurnSource):
@@ -26,6 +27,7 @@ class ChatTurn(TurnSource):
         self.audience = conversation
         self._core = core
         self._batch: list[Waiting] = []
+        self._fruitless_at: set[int] = set()
 
     def __hash__(self) -> int:
         return hash(self.audience)
@@ -57,13 +59,19 @@ class ChatTurn(TurnSource):
 
     def complete(self, result: Result) -> Next:
         core = self._core
-        if result.failure and result.failure.cause is not Cause.REJECTED and self._errand.waits_out_outages:
+        if result.failure and self._errand.waits_out_outages and self._may_pass(result.failure):
             return self._hold(result.failure)
         with core.db.transaction():
             core.meter.save()
             if result.failure:
                 return self._end(f"I could not do that. {self._reason(result.failure)}", Outcome.FAILED)
             return self._end(self._errand.finish(result), Outcome.ANSWERED)
+
+    def _may_pass(self, failure: Failure) -> bool:
+        """If models keep making nothing of it while they answer others, the message is at fault."""
+        if failure.fruitless:
+            self._fruitless_at.add(self._core.turns.answered)
+        return failure.cause is not Cause.REJECTED and len(self._fruitless_at) < _MAX_FRUITLESS
 
     def worker_died(self) -> Next:
         with self._core.db.transaction():
@@ -75,6 +83,7 @@ class ChatTurn(TurnSource):
 
     def _end(self, text: str, outcome: Outcome) -> Next:
         core = self._core
+        self._fruitless_at.clear()
         core.inbox.finish(self.audience, self._batch)
         core.outbox.put(self.audience, text, (message.message_id for message in self._batch), outcome)
         if core.inbox.count(self.audience):

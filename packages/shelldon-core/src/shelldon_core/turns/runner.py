@@ -44,6 +44,8 @@ class OpenTurn:
 class TurnRunner:
     def __init__(self, hub: Hub, outbox: Outbox, hang_seconds: Callable[[], float]) -> None:
         self.current: OpenTurn | None = None
+        self.answered = 0
+        """How many turns a model has seen through."""
         self.on_change: list[Callable[[], None]] = []
         self._hub = hub
         self._outbox = outbox
@@ -145,6 +147,7 @@ class TurnRunner:
         self.current = None
         result = replace(result, proposed_ops=tuple(op for op in turn.staged if op in result.proposed_ops))
         if result.failure is None:
+            self.answered += 1
             self._arbiter.release()
         else:
             self._set_timer("held", max(result.failure.retry_seconds, 1.0), self.retry_held)
