@@ -7,6 +7,7 @@ import nox
 
 nox.options.default_venv_backend = "none"
 
+BENCHMARKS = ("turns", "old_pet", "tools")
 # Tests mostly wait for processes, so more workers than cores still pays.
 WORKERS = min(2 * len(os.sched_getaffinity(0)), 8)
 
@@ -40,6 +41,13 @@ def tests(session: nox.Session) -> None:
 def embedded(session: nox.Session) -> None:
     """The tests that download and run the real starter model."""
     session.run("pytest", "-m", "embedded", *session.posargs)
+
+
+@nox.session(default=False)
+def bench(session: nox.Session) -> None:
+    """The benchmarks. Name some after `--`, as in `-- turns tools`."""
+    for name in session.posargs or BENCHMARKS:
+        session.run("python", f"benchmarks/{name}.py", env={"PYTHONPATH": "tests"})
 
 
 @nox.session(default=False, venv_backend="venv")

@@ -3,12 +3,15 @@
 import json
 import os
 import signal
+import socket
 import sqlite3
 import subprocess
 import sys
 import time
 from contextlib import closing, suppress
 from pathlib import Path
+
+import pytest
 
 from shelldon_contracts import Actor, Delivered, Hello, Home, InboundMessage, OutboundMessage, Person, Receipt
 from shelldon_contracts.bus.blocking import BlockingBus
@@ -30,6 +33,12 @@ def until(condition, what="the condition"):
     return value
 
 
+def require(present, what):
+    """A user may lack a system package or a kernel feature. CI may not."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"this test needs {what}")
+
+
 def is_alive(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
@@ -48,6 +57,7 @@ class Pet:
             "SHELLDON_HOME": str(self.home.root),
         }
         self.process = None
+        self.before_exec = None
         self._started = []
         self._clients = []
         self.home.root.mkdir(parents=True)
@@ -68,18 +78,23 @@ class Pet:
             capture_output=True,
             text=True,
             timeout=PATIENCE * 2,
+            preexec_fn=self.before_exec,
         )
         assert "Traceback" not in done.stderr, done.stderr
         assert not check or done.returncode == 0, f"{done.stdout}{done.stderr}{self.log()}"
         return done
 
     def spawn(self, program, *arguments, **options):
-        options = {"stdin": subprocess.DEVNULL, "stderr": subprocess.DEVNULL} | options
+        options = {
+            "stdin": subprocess.DEVNULL,
+            "stderr": subprocess.DEVNULL,
+            "preexec_fn": self.before_exec,
+        } | options
         self._started.append(subprocess.Popen([BIN / program, *arguments], env=self.env, **options))
         return self._started[-1]
 
-    def start(self):
-        self.process = self.spawn("shelldon", "run")
+    def start(self, *arguments):
+        self.process = self.spawn("shelldon", "run", *arguments)
         until(lambda: dial_and_close(self.home) or self.process.poll() is not None, "the pet's start")
         assert self.process.poll() is None, self.log()
         return self
@@ -218,6 +233,13 @@ class Client:
     def ask(self, text):
         return self.reply(self.send(text)).text
 
+    def use(self, model, tool, /, **arguments):
+        """Have the model call a tool, approve that if asked, and return what the model got."""
+        model.script(calling(tool, **arguments))
+        if choices := self.reply(self.send(f"use {tool}")).choices:
+            self.ask(choices[0].command)
+        return model.requests[-1].tool_results[-1]
+
     def texts(self):
         """Each distinct message from the pet so far."""
         return list(
@@ -231,3 +253,13 @@ class Client:
 def calling(tool, **arguments):
     """A model's reply that calls one tool."""
     return Reply(calls=[Call(tool, arguments)])
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0

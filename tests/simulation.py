@@ -25,6 +25,12 @@ FORK_SERVER = """
 from shelldon_contracts import Home
 from shelldon_contracts.runtime.process import Launch, Pulse
 from shelldon_worker.fork_server import serve
+import os
+from shelldon_contracts.runtime.process import die_with
+supervisor = os.getpid()
+while os.fork():
+    os.wait()
+die_with(supervisor)
 serve(Launch(Home.locate(), Pulse(60)))
 """
 

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
+from shelldon_contracts.bodies.brain import Job
 from shelldon_contracts.bodies.turns import CancelJob
 from shelldon_contracts.bus.client import Bus
 from shelldon_contracts.bus.envelope import Actor, AnyBody
@@ -23,6 +24,8 @@ class Broker:
     def __init__(self, home: Home) -> None:
         self.home = home
         self.on_stop: list[Callable[[], Awaitable[None]]] = []
+        self.job_steps: list[Callable[[Job, str | None], Awaitable[Job]]] = []
+        """Each may change a job before a model sees it."""
         self._handlers: dict[type, Callable[[Any, str | None], None]] = {}
         self._work: dict[asyncio.Task[None], str | None] = {}
         self._bus: Bus | None = None

@@ -3,9 +3,10 @@
 from shelldon_contracts.home import Home
 
 from .broker import Broker
-from .models import service
+from .models import service as models
+from .tools import service as tools
 
-FEATURES = (service,)
+FEATURES = (models, tools)
 
 
 def assemble(home: Home) -> Broker:

@@ -12,14 +12,22 @@ from shelldon_contracts.bodies.turns import CloseTurn, Turn, WorkerEnded
 from shelldon_contracts.bus.blocking import BlockingBus
 from shelldon_contracts.bus.envelope import Actor
 from shelldon_contracts.bus.routing import FORK_SERVER_CHANNEL
-from shelldon_contracts.bus.sockets import dial, redial_delays, socket_folder
-from shelldon_contracts.runtime.process import Launch, close_descriptors, describe_exit, die_with, show_role
+from shelldon_contracts.bus.sockets import dial, dial_here, redial_delays, socket_folder
+from shelldon_contracts.runtime.process import (
+    Launch,
+    close_descriptors,
+    describe_exit,
+    die_with,
+    release_free_memory,
+    show_role,
+)
 
+from .confine import Confinement
 from .worker import work
 
 
 class _Worker:
-    def __init__(self, launch: Launch, turn: Turn, turn_id: str) -> None:
+    def __init__(self, launch: Launch, confinement: Confinement, turn: Turn, turn_id: str) -> None:
         self.turn_id = turn_id
         ZoneInfo(turn.pet.timezone)  # Cached here, it is free in every later worker.
         parent = os.getpid()
@@ -32,7 +40,9 @@ class _Worker:
                 die_with(parent)
                 close_descriptors(keep={alive})
                 show_role("worker")
-                work(launch.home, turn, turn_id)
+                connection = dial_here()
+                confinement.tighten()
+                work(launch.home, connection, turn, turn_id)
                 code = 0
             finally:
                 os._exit(code)
@@ -46,18 +56,19 @@ class _Worker:
 
 
 def serve(launch: Launch) -> None:
+    """Serves one core. The next may have another database, which only a new fork-server could read."""
+    folder, delays = socket_folder(launch.home, Actor.WORKER, FORK_SERVER_CHANNEL), redial_delays()
+    while (connection := dial(folder)) is None:
+        launch.pulse.beat()
+        time.sleep(min(next(delays), launch.pulse.period))
+    confinement = Confinement(launch.home)
+    release_free_memory()
     gc.freeze()
-    folder = socket_folder(launch.home, Actor.WORKER, FORK_SERVER_CHANNEL)
-    while True:
-        delays = redial_delays()
-        while (connection := dial(folder)) is None:
-            launch.pulse.beat()
-            time.sleep(min(next(delays), launch.pulse.period))
-        with connection, suppress(ConnectionError):
-            _serve_core(launch, BlockingBus(connection, Actor.WORKER))
+    with connection, suppress(ConnectionError):
+        _serve_core(launch, confinement, BlockingBus(connection, Actor.WORKER))
 
 
-def _serve_core(launch: Launch, bus: BlockingBus) -> None:
+def _serve_core(launch: Launch, confinement: Confinement, bus: BlockingBus) -> None:
     worker: _Worker | None = None
     try:
         while True:
@@ -77,7 +88,7 @@ def _serve_core(launch: Launch, bus: BlockingBus) -> None:
                     worker.reap()
                     worker = None
                 if isinstance(envelope.body, Turn) and envelope.turn_id:
-                    worker = _Worker(launch, envelope.body, envelope.turn_id)
+                    worker = _Worker(launch, confinement, envelope.body, envelope.turn_id)
     finally:
         if worker:
             worker.reap()

@@ -59,6 +59,10 @@ def tool_specs(names: Iterable[str]) -> tuple[ToolSpec, ...]:
     return tuple(_SPECS[name] for name in names)
 
 
+def is_op(name: str) -> bool:
+    return name in _OPS
+
+
 def parse_op(call: ToolCall) -> Op:
     """Raises `msgspec.DecodeError` with words that the model can act on."""
     arguments = msgspec.json.decode(call.arguments.strip() or "{}", type=dict[str, Any])

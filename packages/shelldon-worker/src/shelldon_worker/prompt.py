@@ -23,6 +23,7 @@ from .window import MAX_REMARK_CHARS, choose_window
 _REQUEST_BYTES = 11_000
 """Recall fills a request up to this, which leaves room for the provider's own framing within 12 KB."""
 _LEAST_RECALL_BYTES, _MOST_RECALL_BYTES, _REMARK_RECALL_BYTES = 2000, 5500, 700
+_BROKERS_TOOLS_BYTES = 1500
 _LATE_SECONDS = 600
 _ABOUT_ONESELF = re.compile(r"\b(?:i|me|my)\b", re.IGNORECASE)
 
@@ -43,7 +44,7 @@ def chat_job(db: sqlite3.Connection, turn: Turn) -> tuple[Job, int | None]:
         sent = datetime.fromtimestamp(turn.heard[0].time, ZoneInfo(turn.pet.timezone))
         lines.append(f"You are answering late: this was sent on {sent:%A %F at %H:%M}.")
     if turn.scope == OWNER_SCOPE:
-        room = _REQUEST_BYTES - len(msgspec.json.encode(job))
+        room = _REQUEST_BYTES - len(msgspec.json.encode(job)) - _BROKERS_TOOLS_BYTES
         if recalled := _recall(db, turn, heard, room, {remark.id for remark in window.remarks}):
             lines.append(f"From your memory:\n{recalled}")
     last = ModelMessage("user", heard, context=context_block(turn, lines))

@@ -1,5 +1,6 @@
 """One turn, from a fresh fork to its result. Plain blocking code: an event loop would double its cost."""
 
+import socket
 import traceback
 from contextlib import closing
 
@@ -8,7 +9,6 @@ from msgspec.structs import replace
 from shelldon_contracts.bodies.turns import Purpose, Result, Turn, WorkerEnded
 from shelldon_contracts.bus.blocking import BlockingBus
 from shelldon_contracts.bus.envelope import Actor
-from shelldon_contracts.bus.sockets import dial, socket_folder
 from shelldon_contracts.home import Home
 from shelldon_contracts.memory.history import open_read_only
 from shelldon_contracts.text import encodable
@@ -19,10 +19,7 @@ from .prompt import chat_job
 from .tool_loop import ToolLoop
 
 
-def work(home: Home, turn: Turn, turn_id: str) -> None:
-    connection = dial(socket_folder(home, Actor.WORKER))
-    if connection is None:
-        raise ConnectionError("core is not there")
+def work(home: Home, connection: socket.socket, turn: Turn, turn_id: str) -> None:
     link = TurnLink(BlockingBus(connection, Actor.WORKER), turn_id)
     try:
         link.send(_answer(home, turn, link))
@@ -35,4 +32,6 @@ def _answer(home: Home, turn: Turn, link: TurnLink) -> Result:
         job, window_start = (
             chat_job(db, turn) if turn.purpose is Purpose.CHAT else (inner_job(db, turn), None)
         )
-    return replace(ToolLoop(link, job).run(), window_start=window_start)
+    return replace(
+        ToolLoop(link, replace(job, reach=turn.reach), turn.resumed).run(), window_start=window_start
+    )

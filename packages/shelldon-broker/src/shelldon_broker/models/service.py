@@ -48,6 +48,8 @@ def install(broker: Broker) -> None:
             await asyncio.wait([applying])
         caller = Caller(partial(broker.send, turn_id=turn_id), partial(spend.reserved, turn_id))
         try:
+            for step in broker.job_steps:
+                job = await step(job, turn_id)
             completion = await chain.complete(job, caller)
         except Exception:  # A worker is waiting, and must get its one answer.
             log.exception("a job failed")

@@ -78,6 +78,15 @@ class ModelMessage(Record, frozen=True):
     is_error: bool = False
 
 
+class Reach(StrEnum):
+    """Which of the broker's tools a turn may use."""
+
+    NONE = "none"
+    FREE = "free"
+    ALL = "all"
+    """Also those that need approval."""
+
+
 class Job(Body, frozen=True, tag="job"):
     """One model call. The last user message and what follows it are the turn; the rest is history."""
 
@@ -90,6 +99,8 @@ class Job(Body, frozen=True, tag="job"):
     """Somebody is watching, so send `Delta`s."""
     needs_tools: bool = False
     """Pointless without tools, so tiny models are passed over."""
+    reach: Reach = Reach.NONE
+    """The broker adds these tools to `tools`."""
 
 
 class Delta(Body, frozen=True, tag="delta"):

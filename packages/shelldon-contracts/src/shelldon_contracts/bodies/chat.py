@@ -40,6 +40,13 @@ class Outcome(StrEnum):
     """The messages will get no answer, and the text says why."""
 
 
+class Choice(Record, frozen=True):
+    """A button. Pressing it is the same as sending `command`."""
+
+    label: str
+    command: str
+
+
 class OutboundMessage(Body, frozen=True, tag="outbound-message"):
     """Something that the pet says. Core sends it again on each new connection until it is `Delivered`."""
 
@@ -49,6 +56,10 @@ class OutboundMessage(Body, frozen=True, tag="outbound-message"):
     text: str
     replies_to: tuple[str, ...] = ()
     outcome: Outcome = Outcome.ANSWERED
+    choices: tuple[Choice, ...] = ()
+    """The text names their commands too, so a transport with no buttons loses nothing."""
+    verbatim: bool = False
+    """Show every character as it is: this is not Markdown."""
 
 
 class Delivered(Body, frozen=True, tag="delivered"):

@@ -1,6 +1,6 @@
 """The closed list of what a model may ask of core. Each op's tag is the name of its tool."""
 
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias, get_args
 
 from msgspec import Meta, Struct
 
@@ -100,3 +100,6 @@ READ_ONLY_OPS = (ListReminders, SearchMemory)
 
 def op_name(op: Op | type[Op]) -> str:
     return str(op.__struct_config__.tag)
+
+
+OP_NAMES = frozenset(map(op_name, get_args(Op)))

@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from .base import Body, Record
-from .brain import Failure
+from .brain import Failure, ModelMessage, Reach, ToolCall
 from .ops import Op
 
 OWNER_SCOPE = ""
@@ -55,6 +55,17 @@ class Turn(Body, frozen=True, tag="turn"):
     since_id: int = 0
     """A dream or a reflection looks back to this message."""
 
+    reach: Reach = Reach.NONE
+    resumed: tuple[ModelMessage, ...] = ()
+    """The calls and results of the turn that stopped to ask about `decided`."""
+    decided: ToolCall | None = None
+    approved: bool = False
+
+
+class Question(Record, frozen=True):
+    call: ToolCall
+    text: str
+
 
 class Result(Body, frozen=True, tag="result"):
     """A worker's last word."""
@@ -66,6 +77,12 @@ class Result(Body, frozen=True, tag="result"):
     """The tool loop was stopped at one of its bounds."""
     window_start: int | None = None
     """The first message of the prompt's history, when that has moved."""
+    paused: tuple[ModelMessage, ...] = ()
+    """The turn's calls and results so far, if it stopped for an approval."""
+    question: Question | None = None
+    """Set by core, from what the broker asked."""
+    confidential: bool = False
+    """Set by core: the turn has seen something of the vault."""
 
 
 class CloseTurn(Body, frozen=True, tag="close-turn"):

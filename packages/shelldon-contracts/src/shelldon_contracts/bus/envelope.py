@@ -50,6 +50,10 @@ class MsgKind(StrEnum):
     BRAIN_HEALTH = "brain-health"
     TOOL_REQUEST = "tool-request"
     TOOL_RESULT = "tool-result"
+    TOOL_ORDER = "tool-order"
+    RUN_TOOL = "run-tool"
+    TOOL_SETTINGS = "tool-settings"
+    TOOL_CATALOG = "tool-catalog"
     EVENT = "event"
 
 
@@ -82,6 +86,10 @@ AnyBody: TypeAlias = (
     | brain.BrainHealth
     | tools.ToolRequest
     | tools.ToolResult
+    | tools.ToolOrder
+    | tools.RunTool
+    | tools.ToolSettings
+    | tools.ToolCatalog
     | events.Event
 )
 

@@ -39,7 +39,11 @@ _ROUTES: dict[MsgKind, tuple[Actor | None, set[Actor]]] = {
     MsgKind.SETTLE: (_CORE, {_BROKER}),
     MsgKind.BRAIN_HEALTH: (_CORE, {_BROKER}),
     MsgKind.TOOL_REQUEST: (_CORE, {_WORKER}),
-    MsgKind.TOOL_RESULT: (_WORKER, {_CORE}),
+    MsgKind.TOOL_RESULT: (_WORKER, {_CORE, _BROKER}),
+    MsgKind.TOOL_ORDER: (_BROKER, {_CORE}),
+    MsgKind.RUN_TOOL: (_CORE, {_BROKER}),
+    MsgKind.TOOL_SETTINGS: (_BROKER, {_CORE}),
+    MsgKind.TOOL_CATALOG: (_CORE, {_BROKER}),
     MsgKind.EVENT: (None, {_CORE, Actor.PLUGIN_HOST}),
 }
 

@@ -50,6 +50,13 @@ def dial(folder: Path) -> socket.socket | None:
     return client
 
 
+def dial_here() -> socket.socket:
+    """Connect to the socket in the working directory, which takes no `/proc`."""
+    client = socket.socket(socket.AF_UNIX)
+    client.connect(_SOCKET_NAME)
+    return client
+
+
 def redial_delays() -> Iterator[float]:
     """Quick while core is starting, and slow if it stays away."""
     delay = 0.005

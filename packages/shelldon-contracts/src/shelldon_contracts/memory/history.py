@@ -20,7 +20,9 @@ class Remark(Struct, frozen=True):
 
 def open_read_only(home: Home) -> sqlite3.Connection:
     """Works only while core has the database open. A connection must not cross a fork."""
-    return sqlite3.connect(f"{home.database.as_uri()}?mode=ro", uri=True, isolation_level=None)
+    db = sqlite3.connect(f"{home.database.as_uri()}?mode=ro", uri=True, isolation_level=None)
+    db.execute("PRAGMA temp_store = memory")  # A worker can write no file.
+    return db
 
 
 def latest_remarks(db: sqlite3.Connection, scope: str, limit: int, since_id: int = 0) -> list[Remark]:

@@ -26,11 +26,15 @@ def hide_in_logs(secrets: Iterable[str]) -> None:
     _secrets[:] = sorted(long_enough.union(_secrets), key=len, reverse=True)
 
 
-def redact(text: str) -> str:
-    """Hide this process's secrets, and whatever else is shaped like a key."""
+def without_secrets(text: str) -> str:
     for secret in _secrets:
         text = text.replace(secret, "[secret]")
-    return _KEY_SHAPES.sub("[secret]", text)
+    return text
+
+
+def redact(text: str) -> str:
+    """Hide this process's secrets, and whatever else is shaped like a key."""
+    return _KEY_SHAPES.sub("[secret]", without_secrets(text))
 
 
 def without_keys(request: bytes) -> bytes:

@@ -107,4 +107,26 @@ def stop() -> None:
     click.echo("Stopped." if stop_pet(Home.locate()) else "The pet is not running.")
 
 
-COMMANDS = (run, status, logs, reload, stop)
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def doctor(as_json: bool) -> None:
+    """Check the machine and the set-up. The exit status is 1 if something needs mending."""
+    import msgspec
+
+    from shelldon_contracts.home import Home
+    from shelldon_contracts.text import printable
+
+    from ..doctor.examine import examine
+
+    findings = []
+    for finding in examine(Home.locate()):
+        findings.append(finding)
+        if not as_json:
+            mark, fix = ("FAIL", f"\n     {finding.fix}") if finding.fix else ("ok  ", "")
+            click.echo(printable(f"{mark} {finding.subject}: {finding.found}{fix}"))
+    if as_json:
+        click.echo(msgspec.json.encode(findings).decode())
+    sys.exit(any(finding.fix for finding in findings))
+
+
+COMMANDS = (run, doctor, status, logs, reload, stop)

@@ -13,12 +13,13 @@ from cronsim import CronSimError
 from msgspec.structs import replace
 
 from shelldon_contracts.bodies.brain import EMBEDDED
+from shelldon_contracts.bodies.tools import McpServer
 from shelldon_contracts.errors import OwnerError
 from shelldon_contracts.home import Home
 
 from ..life.cadence import next_by_cron
 from .checking import find_problems, raise_problems, read_toml, suggestion
-from .providers import ProviderProblem, ProviderTable, presets, resolve_provider
+from .providers import ProviderProblem, ProviderTable, is_secret_name, presets, resolve_provider
 from .settings import LifeSettings, Settings, Tables
 
 
@@ -30,7 +31,7 @@ def load_settings(home: Home) -> Settings:
     written = read_toml(home.config)
     raise_problems(home.config, find_problems(written, ConfigFile))
     config = msgspec.convert(written, ConfigFile)
-    problems = list(_life_problems(config.life))
+    problems = [*_life_problems(config.life), *_mcp_problems(config.mcp)]
     for name, table in config.providers.items():
         if name not in presets() and not table.base_url and difflib.get_close_matches(name, presets()):
             problems.append(f"providers.{name}: no preset has this name. {suggestion(name, presets())}")
@@ -65,6 +66,18 @@ def _life_problems(life: LifeSettings) -> Iterator[str]:
         next_by_cron(life.dream_cron or "* * * * *", time.time(), UTC)
     except CronSimError as error:
         yield f'life.dream_cron: {error}. Expected five fields such as "30 3 * * *", or "" for no dreams.'
+
+
+def _mcp_problems(servers: dict[str, McpServer]) -> Iterator[str]:
+    for name, server in servers.items():
+        if bool(server.command) == bool(server.url):
+            yield f'mcp.{name}: give either command = "…" or url = "…".'
+        elif server.url and not server.url.startswith(("http://", "https://")):
+            yield f"mcp.{name}.url: it must start with http:// or https://."
+        elif (server.secrets and server.url) or (server.token and server.command):
+            yield f"mcp.{name}: a command takes `secrets`, and a url takes `token`."
+        if not all(is_secret_name(each) for each in (*server.secrets, server.token) if each):
+            yield f"mcp.{name}: name each secret here, and put its value in secrets.env."
 
 
 def local_timezone() -> str:

@@ -82,9 +82,13 @@ def resolve_provider(home: Home, name: str, table: ProviderTable) -> tuple[Provi
     return msgspec.convert(values, Provider), price is None
 
 
+def is_secret_name(text: str) -> bool:
+    return bool(re.fullmatch(r"[A-Z_][A-Z0-9_]{0,63}|[A-Za-z][A-Za-z0-9_]{0,23}", text))
+
+
 def _key_names(key: str) -> list[str]:
     # The value is never quoted back: it may be the key itself.
-    if key and not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,63}|[A-Za-z][A-Za-z0-9_]{0,23}", key):
+    if key and not is_secret_name(key):
         raise ProviderProblem(
             "key",
             'this takes the name of a secret, not the key itself. Write key = "MY_API_KEY" here, '

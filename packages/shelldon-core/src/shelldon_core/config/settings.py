@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from shelldon_contracts.bodies.brain import Provider
+from shelldon_contracts.bodies.tools import McpServer
 
 MAX_NAME_CHARS = 40
 
@@ -31,6 +32,12 @@ class LifeSettings(Struct, frozen=True):
     thoughts: bool = True
 
 
+class ToolsSettings(Struct, frozen=True):
+    approval_minutes: Annotated[float, Meta(gt=0, le=10_080)] = 60.0
+    allowed_hosts: tuple[str, ...] = ()
+    disabled: tuple[str, ...] = ()
+
+
 class SupervisorSettings(Struct, frozen=True):
     hang_seconds: Annotated[float, Meta(ge=1, le=3600)] = 60.0
 
@@ -41,6 +48,8 @@ class Tables(Struct, frozen=True):
     pet: PetSettings = PetSettings()
     brain: BrainSettings = BrainSettings()
     life: LifeSettings = LifeSettings()
+    tools: ToolsSettings = ToolsSettings()
+    mcp: dict[str, McpServer] = {}
     supervisor: SupervisorSettings = SupervisorSettings()
 
 

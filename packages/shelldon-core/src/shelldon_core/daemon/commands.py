@@ -20,6 +20,8 @@ class _Command(Struct, frozen=True):
     summary: str
     handler: Handler
     for_guests: bool
+    verbatim: bool
+    on_arrival: Callable[[str], str] | None
 
 
 def parse_command(text: str) -> tuple[str, str] | None:
@@ -33,12 +35,33 @@ class Commands:
         self._commands: dict[str, _Command] = {}
         self.add("help", "list these commands", self._help, for_guests=True)
 
-    def add(self, name: str, summary: str, handler: Handler, *, for_guests: bool = False) -> None:
+    def add(
+        self,
+        name: str,
+        summary: str,
+        handler: Handler,
+        *,
+        for_guests: bool = False,
+        verbatim: bool = False,
+        on_arrival: Callable[[str], str] | None = None,
+    ) -> None:
         """The handler runs in the transaction that stores its reply.
 
         One that returns an errand must change nothing: it is asked again when the message's turn comes.
+        What cannot wait for that goes in `on_arrival`, which returns the argument to store.
         """
-        self._commands[name] = _Command(summary, handler, for_guests)
+        self._commands[name] = _Command(summary, handler, for_guests, verbatim, on_arrival)
+
+    def arrive(self, conversation: Conversation, text: str) -> str:
+        """The text as it is to be stored."""
+        name, argument = parse_command(text) or ("", "")
+        command = self._commands.get(name)
+        if command and command.on_arrival and conversation.private:
+            return f"/{name} {command.on_arrival(argument)}"
+        return text
+
+    def is_verbatim(self, name: str) -> bool:
+        return name in self._commands and self._commands[name].verbatim
 
     def listing(self, *, private: bool = True) -> tuple[CommandInfo, ...]:
         allowed = {name: c for name, c in self._commands.items() if private or c.for_guests}

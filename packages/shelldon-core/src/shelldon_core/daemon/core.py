@@ -16,6 +16,8 @@ from ..spend.meter import Meter
 from ..store.inbox import Inbox
 from ..store.opening import open_database
 from ..store.state import State
+from ..tools.calls import Calls
+from ..tools.toolbox import Toolbox
 from ..turns.ops import Ops
 from ..turns.runner import TurnRunner
 from .commands import Commands
@@ -55,7 +57,9 @@ class Core:
         self.state.on_damage = self.outbox.tell_owner
         self.meter = Meter(self.db, self.local_now, lambda: self.settings.brain)
         self.turns = TurnRunner(self.hub, self.outbox, lambda: self.settings.supervisor.hang_seconds)
-        self.ops = Ops(self.db, self.turns, self.events)
+        self.ops = Ops(self.db)
+        self.calls = Calls(self)
+        self.toolbox = Toolbox(self)
         self.notebook = Notebook(home, self.db, self.problems, self.now)
         self.scheduler = Scheduler(self)
         self.reflexes = Reflexes(self)

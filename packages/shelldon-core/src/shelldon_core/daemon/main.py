@@ -19,6 +19,8 @@ from ..memory import dreams, model_ops, owner_commands
 from ..spend import accounting
 from ..store.database import storage_error
 from ..supervisor import CORE_LOCK, EXIT_PET_ENDS
+from ..tools import approvals, kept_tools
+from ..tools import owner_commands as tool_commands
 from ..transfer import importing
 from ..transfer.restoring import complete_restore
 from ..turns import brain_check, chat
@@ -39,6 +41,9 @@ FEATURES = (
     thoughts,
     face,
     importing,
+    approvals,
+    kept_tools,
+    tool_commands,
 )
 # After a crash, each terminal gets this long to return before another may adopt its replies.
 _RETURN_SECONDS = 2.5

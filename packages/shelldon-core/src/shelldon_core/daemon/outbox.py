@@ -6,7 +6,11 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import datetime
 
-from shelldon_contracts.bodies.chat import Activity, Delivered, Draft, OutboundMessage, Outcome
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from shelldon_contracts.bodies.chat import Activity, Choice, Delivered, Draft, OutboundMessage, Outcome
 from shelldon_contracts.bus.envelope import Actor, Envelope
 
 from ..store.database import Database, StorageError
@@ -15,6 +19,17 @@ from .hub import Hub, Peer
 from .owner import Owner
 
 _LATE_SECONDS = 120
+
+
+class Manner(Struct, frozen=True, omit_defaults=True):
+    """How a message is to be shown."""
+
+    choices: tuple[Choice, ...] = ()
+    verbatim: bool = False
+    topic: str | None = None
+
+
+PLAINLY = Manner()
 
 
 class Outbox:
@@ -41,8 +56,10 @@ class Outbox:
         text: str,
         replies_to: Iterable[str] = (),
         outcome: Outcome = Outcome.ANSWERED,
+        manner: Manner = PLAINLY,
     ) -> None:
-        self._store(conversation, text, outcome, json.dumps(list(replies_to)), (None, None, None))
+        details = None, None, manner.topic, msgspec.json.encode(manner)
+        self._store(conversation, text, outcome, json.dumps(list(replies_to)), details)
 
     def tell_owner(
         self, text: str, *, due: float | None = None, expires: float | None = None, topic: str | None = None
@@ -56,20 +73,23 @@ class Outbox:
             self._db.execute(
                 "DELETE FROM outbox WHERE topic = ? OR expires < ?", topic, self._local_now().timestamp()
             )
-            self._store(TO_OWNER, text, Outcome.ANSWERED, "[]", (due, expires, topic))
+            self._store(TO_OWNER, text, Outcome.ANSWERED, "[]", (due, expires, topic, b"{}"))
+
+    def is_undelivered(self, topic: str) -> bool:
+        return self._db.value("SELECT 1 FROM outbox WHERE topic = ?", topic) is not None
 
     def can_reach_owner(self) -> bool:
         return self._route(TO_OWNER.channel, TO_OWNER.room) is not None
 
     def _store(
-        self, to: Conversation, text: str, outcome: Outcome, replies_to: str, timing: tuple[object, ...]
+        self, to: Conversation, text: str, outcome: Outcome, replies_to: str, details: tuple[object, ...]
     ) -> None:
         # Taken from the clock, an id is not used again once the table has emptied.
         self._last_id = max(self._last_id + 1, time.time_ns() // 1000)
         with self._db.transaction():
             self._db.execute(
-                "INSERT INTO outbox VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                *(self._last_id, to.channel, to.room, outcome, replies_to, *timing, text),
+                "INSERT INTO outbox VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                *(self._last_id, to.channel, to.room, outcome, replies_to, *details, text),
             )
             self._db.after_commit(self._flush)
 
@@ -102,14 +122,16 @@ class Outbox:
         for outbox_id, channel, room in heads.fetchall():
             if outbox_id not in self._in_flight and (route := self._route(channel, room)):
                 peer, room = route
-                text, replies_to, outcome, due = self._db.execute(
-                    "SELECT text, replies_to, outcome, due FROM outbox WHERE id = ?", outbox_id
+                text, replies_to, outcome, due, shown = self._db.execute(
+                    "SELECT text, replies_to, outcome, due, manner FROM outbox WHERE id = ?", outbox_id
                 ).fetchone()
                 if due and now.timestamp() - due > _LATE_SECONDS:
                     text += f" (late: this was due {datetime.fromtimestamp(due, now.tzinfo):%a %F %H:%M})"
                 self._in_flight[outbox_id] = peer
                 replies = tuple(json.loads(replies_to))
-                peer.send(OutboundMessage(peer.channel, room, outbox_id, text, replies, Outcome(outcome)))
+                manner = msgspec.json.decode(shown, type=Manner)
+                message = OutboundMessage(peer.channel, room, outbox_id, text, replies, Outcome(outcome))
+                peer.send(replace(message, choices=manner.choices, verbatim=manner.verbatim))
 
     def _on_delivered(self, peer: Peer, delivered: Delivered, _: Envelope) -> None:
         if self._in_flight.get(delivered.outbox_id) is not peer:

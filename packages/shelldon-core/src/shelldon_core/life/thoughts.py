@@ -1,6 +1,9 @@
 """Speaking unasked: seldom, only if the model chooses to, and less and less while the owner is away."""
 
+from msgspec.structs import replace
+
 from shelldon_contracts.bodies import ops
+from shelldon_contracts.bodies.brain import Reach
 from shelldon_contracts.bodies.turns import Purpose, Result, Turn
 
 from ..daemon.core import Core
@@ -26,7 +29,8 @@ class Thought(Errand):
         return self._core.settings.life.thoughts and self._core.outbox.can_reach_owner()
 
     def describe(self) -> Turn:
-        return describe_turn(self._core, Purpose.THOUGHT, allowed=(ops.Say, ops.SetFace, ops.SearchMemory))
+        turn = describe_turn(self._core, Purpose.THOUGHT, allowed=(ops.Say, ops.SetFace, ops.SearchMemory))
+        return replace(turn, reach=Reach.FREE)
 
     def finish(self, result: Result) -> str:
         self._core.ops.apply(result.proposed_ops, Occasion("a thought"))

@@ -112,6 +112,12 @@ class Erasure:
                 edits.append(Edit(file, doomed, section=None))
         self._core.notebook.apply(edits)
         self._clear_log({line for edit in edits for line in edit.old} | set(tainted))
+        for table, column in (("call_log", "arguments"), ("approvals", "body")):
+            for row_id, text in db.execute(
+                f"SELECT id, {column} FROM {table} WHERE {column} != ''"
+            ).fetchall():
+                if any(trace.is_in(text) for trace in self._traces):
+                    db.execute(f"DELETE FROM {table} WHERE id = ?", row_id)
         for message_id in self._message_ids:
             unindex_text(
                 db,

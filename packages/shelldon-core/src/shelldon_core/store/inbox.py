@@ -99,6 +99,7 @@ class Inbox:
         self._db.after_rollback(self._load)
         for message in messages:
             self._db.execute("UPDATE inbox SET text = NULL, notice = '' WHERE id = ?", message.id)
+            self._db.execute("DELETE FROM call_journal WHERE message = ?", message.id)
             self._waiting[conversation].remove(message.id)
         if not self._waiting.get(conversation):
             self._waiting.pop(conversation, None)

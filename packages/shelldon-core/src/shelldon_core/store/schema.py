@@ -19,7 +19,7 @@ MIGRATIONS: tuple[str, ...] = (
     -- A row with no channel goes wherever the owner can be reached.
     CREATE TABLE outbox (
         id INTEGER PRIMARY KEY, channel TEXT NOT NULL, room TEXT NOT NULL, outcome TEXT NOT NULL,
-        replies_to TEXT NOT NULL, due REAL, expires REAL, topic TEXT, text TEXT NOT NULL
+        replies_to TEXT NOT NULL, due REAL, expires REAL, topic TEXT, manner BLOB, text TEXT NOT NULL
     );
 
     -- The row with no provider is the money set aside for calls in flight.
@@ -62,6 +62,21 @@ MIGRATIONS: tuple[str, ...] = (
     CREATE TABLE changes (
         id INTEGER PRIMARY KEY AUTOINCREMENT, time REAL NOT NULL, author TEXT NOT NULL, summary TEXT NOT NULL,
         undone INTEGER NOT NULL, vault_mark TEXT NOT NULL, edits BLOB NOT NULL
+    );
+
+    CREATE TABLE approvals (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, expires REAL NOT NULL, approved INTEGER, body TEXT NOT NULL
+    );
+    -- Approved calls that have begun, until the inbox message that led to them is answered.
+    CREATE TABLE call_journal (
+        message INTEGER NOT NULL, key TEXT NOT NULL, result TEXT NOT NULL, is_error INTEGER NOT NULL
+    );
+    CREATE TABLE call_log (
+        id INTEGER PRIMARY KEY, time REAL NOT NULL, name TEXT NOT NULL, outcome TEXT NOT NULL,
+        arguments TEXT NOT NULL
+    );
+    CREATE TABLE own_tools (
+        name TEXT PRIMARY KEY, code TEXT NOT NULL, test TEXT NOT NULL, strikes INTEGER NOT NULL
     );
     """,
 )

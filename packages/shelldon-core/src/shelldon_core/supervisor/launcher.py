@@ -48,10 +48,13 @@ def start_for_terminal(home: Home) -> subprocess.Popen[bytes]:
 def install_extras(settings: Settings) -> None:
     """Under `scripts/run`, install what these settings need. On failure the broker says what is missing."""
     installer = os.environ.get("SHELLDON_INSTALLER")
-    if installer and any(provider.api == EMBEDDED for provider in settings.chain):
+    extras = [EMBEDDED] * any(provider.api == EMBEDDED for provider in settings.chain) + ["mcp"] * bool(
+        settings.mcp
+    )
+    if installer and extras:
         stash, environment = stash_environment()
         subprocess.run(
-            module_command("shelldon_core.supervisor.unstash", installer, EMBEDDED),
+            module_command("shelldon_core.supervisor.unstash", installer, *extras),
             env=environment,
             pass_fds=(stash,),
             stdin=subprocess.DEVNULL,

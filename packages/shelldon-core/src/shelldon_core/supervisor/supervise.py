@@ -62,7 +62,8 @@ def _keep_alive(children: list[Child], stop_signals: set[signal.Signals]) -> int
             code = os.waitstatus_to_exitcode(status)
             if child.role == CORE and code in (EXIT_PET_ENDS, EXIT_CANNOT_START):
                 return int(code == EXIT_CANNOT_START)
-            log.warning("%s %s; restarting it", child.role, describe_exit(status))
+            if code or child.role != "fork-server":  # That one ends with each core.
+                log.warning("%s %s; restarting it", child.role, describe_exit(status))
 
 
 def _reap(children: list[Child]) -> Iterator[tuple[Child, int]]:

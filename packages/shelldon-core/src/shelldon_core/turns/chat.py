@@ -16,6 +16,7 @@ from shelldon_contracts.text import shorten
 from ..daemon.commands import parse_command
 from ..daemon.core import Core
 from ..daemon.hub import Peer
+from ..daemon.outbox import Manner
 from ..store.database import StorageError
 from ..store.inbox import Conversation
 from .chat_turn import ChatTurn
@@ -73,9 +74,9 @@ def _store(core: Core, message: InboundMessage) -> bool:
     """True if the message now waits for a turn. Otherwise its reply is stored with it."""
     conversation = Conversation.of(message)
 
-    def answer_at_once(text: str, outcome: Outcome) -> bool:
+    def answer_at_once(text: str, outcome: Outcome, *, verbatim: bool = True) -> bool:
         core.inbox.add(message, core.now(), waits=False)
-        core.outbox.put(conversation, text, [message.message_id], outcome)
+        core.outbox.put(conversation, text, [message.message_id], outcome, Manner(verbatim=verbatim))
         return False
 
     try:
@@ -83,12 +84,13 @@ def _store(core: Core, message: InboundMessage) -> bool:
             _check_size(message.text)
             if conversation.private:
                 core.owner.spoke(conversation, core.now())
-            command = parse_command(message.text)
+            stored = replace(message, text=core.commands.arrive(conversation, message.text))
+            command = parse_command(stored.text)
             if command and isinstance(reply := core.commands.run(conversation, *command), str):
-                return answer_at_once(reply, Outcome.ANSWERED)
+                return answer_at_once(reply, Outcome.ANSWERED, verbatim=core.commands.is_verbatim(command[0]))
             if core.inbox.count(conversation) >= MAX_WAITING:
                 raise OwnerError(f"{MAX_WAITING} messages are waiting already. Send that later, or /stop.")
-            core.inbox.add(message, core.now(), waits=True)
+            core.inbox.add(stored, core.now(), waits=True)
             core.meter.expect_call()
             return True
     except StorageError:

@@ -9,6 +9,7 @@ from shelldon_contracts.errors import OwnerError
 
 from ..daemon.commands import parse_command
 from ..daemon.core import Core
+from ..daemon.outbox import PLAINLY, Manner
 from ..store.database import StorageError
 from ..store.inbox import Conversation, Waiting
 from .errand import Errand
@@ -39,6 +40,7 @@ class ChatTurn(TurnSource):
         self._batch = _next_batch(self._core.inbox.waiting(self.audience, _MAX_BATCH))
         if not self._batch:
             return None
+        self.first_message = self._batch[0].id
         try:
             errand = self._choose_errand()
         except OwnerError as error:
@@ -65,7 +67,7 @@ class ChatTurn(TurnSource):
             core.meter.save()
             if result.failure:
                 return self._end(f"I could not do that. {self._reason(result.failure)}", Outcome.FAILED)
-            return self._end(self._errand.finish(result), Outcome.ANSWERED)
+            return self._end(self._errand.finish(result), Outcome.ANSWERED, self._errand.manner)
 
     def _may_pass(self, failure: Failure) -> bool:
         """If models keep making nothing of it while they answer others, the message is at fault."""
@@ -81,11 +83,11 @@ class ChatTurn(TurnSource):
             self._core.inbox.strike(self._batch)
         return Next.AGAIN
 
-    def _end(self, text: str, outcome: Outcome) -> Next:
+    def _end(self, text: str, outcome: Outcome, manner: Manner = PLAINLY) -> Next:
         core = self._core
         self._fruitless_at.clear()
         core.inbox.finish(self.audience, self._batch)
-        core.outbox.put(self.audience, text, (message.message_id for message in self._batch), outcome)
+        core.outbox.put(self.audience, text, (message.message_id for message in self._batch), outcome, manner)
         if core.inbox.count(self.audience):
             core.db.after_commit(lambda: core.turns.request(self))
         return Next.DONE

@@ -9,17 +9,12 @@ from typing import Any, TypeVar
 
 from msgspec import Struct
 
-from shelldon_contracts.bodies.events import ToolUsed
-from shelldon_contracts.bodies.ops import READ_ONLY_OPS, Forget, Op, Say, op_name
-from shelldon_contracts.bodies.tools import ToolRequest, ToolResult
+from shelldon_contracts.bodies.ops import READ_ONLY_OPS, Forget, Op, Say, SetFace, op_name
 from shelldon_contracts.bodies.turns import Knowledge
-from shelldon_contracts.bus.envelope import Actor, Envelope
-from shelldon_contracts.bus.routing import seal
 from shelldon_contracts.errors import OwnerError
 
-from ..daemon.events import Events
 from ..store.database import Database
-from .runner import OpenTurn, TurnRunner
+from .runner import OpenTurn
 
 MAX_OPS_PER_TURN = 80
 _MOST_PER_TURN: dict[type[Op], int] = {Forget: 5, Say: 1}
@@ -39,12 +34,9 @@ class Occasion(Struct, frozen=True):
 
 
 class Ops:
-    def __init__(self, db: Database, turns: TurnRunner, events: Events) -> None:
+    def __init__(self, db: Database) -> None:
         self._db = db
-        self._turns = turns
-        self._events = events
         self._handlers: dict[type, Callable[[Any, Occasion], str]] = {}
-        turns.on_fenced(ToolRequest, self._on_request)
 
     def add(self, op_type: type[SomeOp], handler: Callable[[SomeOp, Occasion], str]) -> None:
         """The handler returns what the model is told, or raises `OwnerError` to refuse."""
@@ -61,15 +53,9 @@ class Ops:
                 failures.append(f"(In the end, {op_name(op)} failed: {error})")
         return failures
 
-    def _on_request(self, turn: OpenTurn, request: ToolRequest, _: Envelope) -> None:
-        try:
-            result = ToolResult(request.call.id, self._validate(turn, request.op))
-            self._events.emit(ToolUsed(op_name(request.op)))
-        except OwnerError as error:
-            result = ToolResult(request.call.id, str(error), is_error=True)
-        self._turns.answer_worker(turn, result, seal(Actor.CORE, result, turn.id))
-
-    def _validate(self, turn: OpenTurn, op: Op) -> str:
+    def propose(self, turn: OpenTurn, op: Op) -> str:
+        if turn.confidential and not isinstance(op, (*READ_ONLY_OPS, SetFace)):
+            raise OwnerError("A turn that has looked in the vault may store nothing.")
         if op_name(op) not in turn.description.ops:
             raise OwnerError(f"{op_name(op)} is not allowed in this turn.")
         alike = sum(type(staged) is type(op) for staged in turn.staged)

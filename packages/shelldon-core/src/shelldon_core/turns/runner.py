@@ -2,15 +2,16 @@
 
 import asyncio
 import logging
+from collections import Counter
 from collections.abc import Callable
 from typing import TypeVar
 
 from msgspec.structs import replace
 
-from shelldon_contracts.bodies.brain import Completion, Delta, Job, Progress
+from shelldon_contracts.bodies.brain import Completion, Delta, Job, Progress, ToolCall
 from shelldon_contracts.bodies.chat import Activity, Draft
 from shelldon_contracts.bodies.ops import Op
-from shelldon_contracts.bodies.turns import CancelJob, CloseTurn, Purpose, Result, Turn, WorkerEnded
+from shelldon_contracts.bodies.turns import CancelJob, CloseTurn, Purpose, Question, Result, Turn, WorkerEnded
 from shelldon_contracts.bus.envelope import Actor, Envelope, new_id
 from shelldon_contracts.bus.routing import FORK_SERVER_CHANNEL
 
@@ -39,6 +40,11 @@ class OpenTurn:
         self.broker = broker
         self.worker: Peer | None = None
         self.waits_on_broker = False
+        self.call: ToolCall | None = None
+        """The one that is under way."""
+        self.calls_made: Counter[tuple[str, str]] = Counter()
+        self.question: Question | None = None
+        self.confidential = False
 
 
 class TurnRunner:
@@ -145,7 +151,12 @@ class TurnRunner:
 
     def _on_result(self, turn: OpenTurn, result: Result, _: Envelope) -> None:
         self.current = None
-        result = replace(result, proposed_ops=tuple(op for op in turn.staged if op in result.proposed_ops))
+        result = replace(
+            result,
+            proposed_ops=tuple(op for op in turn.staged if op in result.proposed_ops),
+            question=turn.question,
+            confidential=turn.confidential,
+        )
         if result.failure is None:
             self.answered += 1
             self._arbiter.release()

@@ -23,6 +23,9 @@ class TurnSource(ABC):
     audience: Conversation | None = None
     """Where drafts and progress are shown."""
 
+    first_message = 0
+    """The inbox row that this turn answers, by which another try is recognised."""
+
     @abstractmethod
     def begin(self) -> Turn | None:
         """Describe the turn, or return None if there is no longer anything to do."""

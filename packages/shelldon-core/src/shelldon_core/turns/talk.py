@@ -2,14 +2,19 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from shelldon_contracts.bodies import ops
+from shelldon_contracts.bodies.brain import ModelMessage, Reach
 from shelldon_contracts.bodies.events import MessageAnswered
 from shelldon_contracts.bodies.turns import Heard, Purpose, Result, Turn
+from shelldon_contracts.text import shorten
 
 from ..daemon.core import Core
 from ..memory.index import index_new_messages
 from ..store.history import move_window, record_remark
 from ..store.inbox import Conversation
+from ..tools.pending import Approval, put_question
 from .describe import describe_turn
 from .errand import Errand
 from .ops import Occasion
@@ -35,11 +40,12 @@ class Talk(Errand):
         self._core = core
         self._conversation = conversation
         self._heard = tuple(heard)
+        self.errand = shorten("\n".join(each.text for each in heard), 2000)
 
     def describe(self) -> Turn:
         allowed = OWNER_OPS if self._conversation.private else ()
         self._turn = describe_turn(self._core, Purpose.CHAT, self._conversation.scope, self._heard, allowed)
-        return self._turn
+        return replace(self._turn, reach=Reach.ALL if self._conversation.private else Reach.NONE)
 
     def finish(self, result: Result) -> str:
         core, conversation = self._core, self._conversation
@@ -47,7 +53,7 @@ class Talk(Errand):
             record_remark(core.db, conversation, heard.text, heard.time, by_pet=False, speaker=heard.speaker)
             for heard in self._heard
         ]
-        ids.append(record_remark(core.db, conversation, result.payload, core.now(), by_pet=True))
+        ids.append(record_remark(core.db, conversation, _for_history(result), core.now(), by_pet=True))
         if result.window_start is not None:
             move_window(core.db, conversation.scope, result.window_start)
         if conversation.private:
@@ -55,4 +61,21 @@ class Talk(Errand):
         occasion = Occasion("a chat", self._turn.knowledge, messages=(ids[0], ids[-1]))
         failures = core.ops.apply(result.proposed_ops, occasion)
         core.events.emit(MessageAnswered(conversation.channel, by_owner=conversation.private))
-        return "\n".join([result.payload, *failures])
+        said = "\n".join([result.payload, *failures]).strip()
+        core.outbox.truncate_log_after_delivery |= result.confidential
+        if not result.question:
+            return said
+        if said:  # Apart, so that the model's words cannot pass for part of the question.
+            core.outbox.put(conversation, said)
+        steps = tuple(map(_without_text, result.paused)) if result.confidential else result.paused
+        question, self.manner = put_question(core, Approval(result.question, steps, self.errand))
+        return question
+
+
+def _for_history(result: Result) -> str:
+    said = "(I answered from the vault, and keep no copy.)" if result.confidential else result.payload
+    return f"{said}\nMay I use {result.question.call.name}?".strip() if result.question else said
+
+
+def _without_text(step: ModelMessage) -> ModelMessage:
+    return replace(step, text="(This is no longer shown.)" if step.role == "tool" else "")

@@ -1,17 +1,16 @@
 """One provider's SDK client. Bodies go in and come out as bytes: the SDKs' typed models cost RAM and time."""
 
-import ssl
 import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager, suppress
 from email.utils import parsedate_to_datetime
-from functools import cache
 from typing import Any
 
 import httpx2
 
 from shelldon_contracts.bodies.brain import Provider
 
+from ...tls import tls_context
 from ..faults import Fault, Kind, classify
 from ..keys import Access
 from .sdk import sdk_name
@@ -22,17 +21,11 @@ _MAX_ERROR_BYTES = 64 * 1024
 _NO_KEY = "none"  # Given no key, an SDK would look for one of its own.
 
 
-@cache
-def _tls(*, needed: bool) -> ssl.SSLContext:
-    """Plain HTTP gets a context that trusts nobody, which spares loading the certificates."""
-    return httpx2.create_ssl_context() if needed else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-
-
 class Client:
     def __init__(self, provider: Provider, base_url: str, access: Access) -> None:
         """Blocks, so call it in a thread."""
         self._http = httpx2.AsyncClient(
-            verify=_tls(needed=base_url.lower().startswith("https:")),
+            verify=tls_context(needed=base_url.lower().startswith("https:")),
             proxy=access.proxy or None,
             trust_env=False,
             follow_redirects=False,

@@ -1,0 +1,26 @@
+"""What all the processes of one run use together, which no rlimit can bound."""
+
+import resource
+from contextlib import suppress
+from pathlib import Path
+
+MAX_MEMORY_MB, MAX_TASKS, MAX_WRITTEN_MB = 128, 64, 256
+_MB = 1024 * 1024
+
+
+def excess(group: int) -> str:
+    """Which limit this process group has passed, if any."""
+    pages = tasks = written = 0
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):  # It has just ended.
+            stat = (process / "stat").read_bytes().rpartition(b")")[2].split()
+            if int(stat[2]) == group:
+                tasks += int(stat[17])
+                pages += int(stat[21])
+                counts = (process / "io").read_bytes().split()
+                written += max(int(counts[3]), int(counts[11]))
+    if tasks > MAX_TASKS:
+        return f"it had more than {MAX_TASKS} processes and threads"
+    if pages * resource.getpagesize() > MAX_MEMORY_MB * _MB:
+        return f"it used more than {MAX_MEMORY_MB} MB of memory"
+    return f"it wrote more than {MAX_WRITTEN_MB} MB" if written > MAX_WRITTEN_MB * _MB else ""

@@ -1,0 +1,58 @@
+"""The two ways to hide the machine's files: bubblewrap's namespaces, and Landlock."""
+
+import shutil
+import sys
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from shelldon_contracts.confinement import landlock, seccomp
+from shelldon_contracts.confinement.kernel import sparing
+from shelldon_contracts.home import Home
+
+_SYSTEM = (
+    *("/usr", "/bin", "/sbin", "/lib", "/lib64", sys.base_prefix),
+    *("/etc/ld.so.cache", "/etc/alternatives", "/etc/localtime"),
+)
+_DEVICES = [Path("/dev", name) for name in ("null", "zero", "urandom")]
+_EVERYWHERE = seccomp.NO_WAY_OUT + seccomp.NO_SOCKETS
+
+
+class Walls(NamedTuple):
+    """What one run needs: a command to start under, or a ruleset to take on; and a filter."""
+
+    prefix: list[str]
+    ruleset: int | None
+    filter: bytes
+
+
+def bubblewrap(home: Home, readable: list[Path], writable: list[Path]) -> Walls:
+    if not (program := shutil.which("bwrap")):
+        raise OSError("it is not installed")
+    prefix = [program, "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
+    for option, paths in (
+        ("--ro-bind", [*sparing(home.root, _SYSTEM), *readable]),
+        ("--bind", writable),
+        ("--dev-bind", _DEVICES),
+    ):
+        prefix += [word for path in paths for word in (option, str(path), str(path))]
+    prefix += ["--remount-ro", "/", "--chdir", str(home.workspace)]
+    return Walls(prefix, None, _filter(_EVERYWHERE))
+
+
+def landlocked(home: Home, readable: list[Path], writable: list[Path]) -> Walls:
+    if (version := landlock.version()) < landlock.LEAST_VERSION:
+        raise OSError("this kernel lacks it, or has it from before Linux 6.2")
+    ruleset = landlock.ruleset([*sparing(home.root, _SYSTEM), *readable], [*writable, *_DEVICES])
+    signals = seccomp.NO_SIGNALS if version < landlock.SCOPES_SIGNALS else ()
+    return Walls([], ruleset, _filter(_EVERYWHERE + seccomp.NO_METADATA + signals))
+
+
+@cache
+def _filter(rules: tuple[seccomp.Rule, ...]) -> bytes:
+    if not seccomp.is_supported():
+        raise OSError("only 64-bit x86 and ARM systems are supported")
+    return seccomp.build(rules + seccomp.WATCHED_FORKS)
+
+
+BUILDERS = {"bubblewrap": bubblewrap, "Landlock": landlocked}

@@ -1,0 +1,1 @@
+"""Core's side of tools: carrying calls, and keeping approvals, self-written tools and the log."""
