@@ -11,10 +11,7 @@ from datetime import datetime
 
 from harness import until
 
-from shelldon_contracts import Actor, Hello
-from shelldon_contracts.bodies.events import Event
-from shelldon_contracts.bus.blocking import BlockingBus
-from shelldon_contracts.bus.sockets import dial, socket_folder
+from shelldon_contracts import Actor
 from shelldon_core.config.load import load_settings
 from shelldon_core.config.settings import AppliedSettings
 from shelldon_core.daemon.main import assemble, open_up
@@ -116,13 +113,7 @@ class Simulation:
         self.clock.time = end
 
     def emit(self, data):
-        """As a plugin would, over the bus."""
-        heard = threading.Event()
-        self.inside(lambda: self.core.events.on(type(data), lambda _: heard.set()))
-        bus = BlockingBus(dial(socket_folder(self.pet.home, Actor.PLUGIN_HOST)), Actor.PLUGIN_HOST, Hello())
-        bus.send(Event(data))
-        assert heard.wait(30)
-        bus.close()
+        self.inside(lambda: self.core.events.emit(data))
 
     def close(self):
         self.power_off()

@@ -56,7 +56,13 @@ def test_the_model_hears_the_truth_and_nothing_is_kept_from_a_turn_that_fails(pe
     model.script(Reply(calls=calls), Reply("Noted.", gate=gate))
     owner.store("I have a cat")
     model.wait_for_requests(2)
-    expected = ["Remembered", "knew that already", "unknown field `colour`", "no note #99", "no such tool"]
+    expected = [
+        "Remembered",
+        "knew that already",
+        "unknown field `colour`",
+        "no note #99",
+        "not allowed in this turn",
+    ]
     assert all(
         words in result for words, result in zip(expected, model.requests[1].tool_results, strict=True)
     )

@@ -31,7 +31,7 @@ CHAT = Actor.CHAT_TRANSPORT
 async def echoing_hub(home):
     hub = Hub(home, Problems(), stall_seconds=0.5)
     hub.on(Delivered, lambda peer, body, _: peer.send(Welcome("x" * body.outbox_id)))
-    await hub.open_socket(CHAT, "radio")
+    hub.open_socket(CHAT, "radio")
     return hub
 
 

@@ -1,8 +1,11 @@
 """The names that `shelldon_contracts` exports."""
 
+from msgspec import Meta
+
 from .bodies.brain import Completion, Job
 from .bodies.chat import (
     Activity,
+    Choice,
     Delivered,
     Draft,
     Face,
@@ -12,6 +15,21 @@ from .bodies.chat import (
     Person,
     Receipt,
 )
+from .bodies.display import Bar, Picture, Region, StateSnapshot
+from .bodies.events import (
+    BatteryChanged,
+    ButtonPressed,
+    DreamEnded,
+    Event,
+    EventKind,
+    MessageAnswered,
+    MoodChanged,
+    PresenceChanged,
+    ReminderFired,
+    SensorReading,
+    Signal,
+    ToolUsed,
+)
 from .bodies.link import Hello, Welcome
 from .bodies.turns import Result
 from .bus.client import Bus
@@ -19,30 +37,63 @@ from .bus.envelope import SCHEMA_VERSION, Actor, Envelope, MsgKind
 from .bus.framing import ProtocolError
 from .bus.routing import ROUTING_TABLE
 from .errors import OwnerError
+from .findings import Finding
 from .home import Home
+from .plugin.hooks import Behavior, Command, hookimpl
+from .plugin.manifest import Manifest, NeedsSetup
+from .plugin.pet import Pet
+from .plugin.setup import Setup
+from .plugin.tools import Tool
 
 __all__ = [
     "ROUTING_TABLE",
     "SCHEMA_VERSION",
     "Activity",
     "Actor",
+    "Bar",
+    "BatteryChanged",
+    "Behavior",
     "Bus",
+    "ButtonPressed",
+    "Choice",
+    "Command",
     "Completion",
     "Delivered",
     "Draft",
+    "DreamEnded",
     "Envelope",
+    "Event",
+    "EventKind",
     "Face",
+    "Finding",
     "Hello",
     "Home",
     "InboundMessage",
     "Job",
+    "Manifest",
+    "MessageAnswered",
+    "Meta",
+    "MoodChanged",
     "MsgKind",
+    "NeedsSetup",
     "OutboundMessage",
     "Outcome",
     "OwnerError",
     "Person",
+    "Pet",
+    "Picture",
+    "PresenceChanged",
     "ProtocolError",
     "Receipt",
+    "Region",
+    "ReminderFired",
     "Result",
+    "SensorReading",
+    "Setup",
+    "Signal",
+    "StateSnapshot",
+    "Tool",
+    "ToolUsed",
     "Welcome",
+    "hookimpl",
 ]

@@ -1,6 +1,7 @@
 """Keeping other people's text harmless and bounded."""
 
 import re
+from collections.abc import Iterable
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -22,3 +23,12 @@ def shorten(text: str, limit: int) -> str:
     gap = " […] "
     tail = max(limit - len(gap), 0) // 3
     return text[: max(limit - len(gap) - tail, 0)] + gap + text[len(text) - tail :]
+
+
+def suggestion(wrong: str, valid: Iterable[str]) -> str:
+    import difflib
+
+    names = [str(name) for name in valid]
+    if nearest := difflib.get_close_matches(wrong.lower(), names, n=1):
+        return f"Did you mean '{nearest[0]}'?"
+    return f"The choices are: {', '.join(names) or 'none'}."

@@ -1,7 +1,7 @@
 """Reading the log, across its rotation."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from shelldon_contracts.home import Home
@@ -17,9 +17,17 @@ def _read(path: Path, offset: int = 0) -> bytes:
         return b""
 
 
-def last_lines(home: Home, count: int) -> list[str]:
-    lines = (_read(previous_log(home)) + _read(home.log)).decode(errors="replace").splitlines()
-    return lines[-count:] if count else []
+def all_lines(home: Home) -> list[str]:
+    return (_read(previous_log(home)) + _read(home.log)).decode(errors="replace").splitlines()
+
+
+def about_plugin(name: str | None, lines: Iterable[str]) -> Iterator[str]:
+    wanted = False
+    for line in lines:
+        if not line.startswith(" "):  # Otherwise it goes on from the last.
+            wanted = f" plugin {name}: " in line
+        if wanted or name is None:
+            yield line
 
 
 def follow_log(home: Home) -> Iterator[str]:

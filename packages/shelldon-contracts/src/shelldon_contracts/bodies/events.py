@@ -1,5 +1,6 @@
 """Things that happen to the pet, broadcast to whoever subscribed."""
 
+from collections.abc import Container
 from enum import StrEnum
 from typing import Annotated, TypeAlias
 
@@ -19,6 +20,8 @@ class EventKind(StrEnum):
     BUTTON_PRESSED = "button-pressed"
     PRESENCE_CHANGED = "presence-changed"
     BATTERY_CHANGED = "battery-changed"
+    SENSOR_READING = "sensor-reading"
+    SIGNAL = "signal"
 
 
 class _Data(Record, frozen=True, tag_field="type"):
@@ -26,8 +29,8 @@ class _Data(Record, frozen=True, tag_field="type"):
 
 
 class MessageAnswered(_Data, frozen=True, tag="message-answered"):
-    channel: str
-    by_owner: bool
+    channel: str = "terminal"
+    by_owner: bool = True
 
 
 class ToolUsed(_Data, frozen=True, tag="tool-used"):
@@ -66,6 +69,21 @@ class BatteryChanged(_Data, frozen=True, tag="battery-changed"):
     plugged_in: bool
 
 
+class SensorReading(_Data, frozen=True, tag="sensor-reading"):
+    sensor: _Label
+    value: float
+    unit: _Label = ""
+
+
+class Signal(_Data, frozen=True, tag="signal"):
+    """From one plugin to others, on a topic that their manifests declare, such as "pomodoro.done"."""
+
+    topic: _Label
+    data: Annotated[
+        dict[_Label, Annotated[str, Meta(max_length=2000)] | int | float | bool | None], Meta(max_length=32)
+    ] = {}
+
+
 EventData: TypeAlias = (
     MessageAnswered
     | ToolUsed
@@ -75,6 +93,8 @@ EventData: TypeAlias = (
     | ButtonPressed
     | PresenceChanged
     | BatteryChanged
+    | SensorReading
+    | Signal
 )
 
 PETS_OWN_EVENTS = frozenset(
@@ -95,3 +115,11 @@ class Event(Body, frozen=True, tag="event"):
     @property
     def kind(self) -> EventKind:
         return EventKind(str(self.data.__struct_config__.tag))
+
+    @property
+    def key(self) -> str:
+        """How a manifest names it."""
+        return self.data.topic if isinstance(self.data, Signal) else self.kind.value
+
+    def is_for(self, subscriptions: Container[str]) -> bool:
+        return self.kind in subscriptions or self.key in subscriptions

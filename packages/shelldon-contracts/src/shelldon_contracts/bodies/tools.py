@@ -10,6 +10,7 @@ from .ops import Op
 
 PROPOSE_TOOL = "propose_tool"
 READ_VAULT = "read_vault"
+BUILT_IN_TOOLS = ("read_file", "write_file", "run_python", "run_shell", "fetch_url", READ_VAULT, PROPOSE_TOOL)
 MAX_RESULT_CHARS = 16_000
 
 

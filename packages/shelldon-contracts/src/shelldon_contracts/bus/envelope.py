@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
-from ..bodies import brain, chat, events, link, tools, turns
+from ..bodies import brain, chat, display, events, link, plugins, tools, turns
 
 SCHEMA_VERSION = 1
 
@@ -54,6 +54,10 @@ class MsgKind(StrEnum):
     RUN_TOOL = "run-tool"
     TOOL_SETTINGS = "tool-settings"
     TOOL_CATALOG = "tool-catalog"
+    STATE_SNAPSHOT = "state-snapshot"
+    HOST_PLAN = "host-plan"
+    PLUGIN_CALL = "plugin-call"
+    PLUGIN_ACTION = "plugin-action"
     EVENT = "event"
 
 
@@ -90,6 +94,10 @@ AnyBody: TypeAlias = (
     | tools.RunTool
     | tools.ToolSettings
     | tools.ToolCatalog
+    | display.StateSnapshot
+    | plugins.HostPlan
+    | plugins.PluginCall
+    | plugins.PluginAction
     | events.Event
 )
 

@@ -44,7 +44,11 @@ _ROUTES: dict[MsgKind, tuple[Actor | None, set[Actor]]] = {
     MsgKind.RUN_TOOL: (_CORE, {_BROKER}),
     MsgKind.TOOL_SETTINGS: (_BROKER, {_CORE}),
     MsgKind.TOOL_CATALOG: (_CORE, {_BROKER}),
-    MsgKind.EVENT: (None, {_CORE, Actor.PLUGIN_HOST}),
+    MsgKind.STATE_SNAPSHOT: (Actor.DISPLAY, {_CORE}),
+    MsgKind.HOST_PLAN: (Actor.PLUGIN_HOST, {_CORE}),
+    MsgKind.PLUGIN_CALL: (Actor.PLUGIN_HOST, {_CORE}),
+    MsgKind.PLUGIN_ACTION: (_CORE, {Actor.PLUGIN_HOST}),
+    MsgKind.EVENT: (None, {_CORE}),
 }
 
 ROUTING_TABLE: Mapping[MsgKind, Actor | None] = MappingProxyType({k: r[0] for k, r in _ROUTES.items()})

@@ -17,6 +17,7 @@ from ..home import Home
 
 libc = ctypes.CDLL(None, use_errno=True)
 _PR_SET_PDEATHSIG = 1
+_NOTE_BYTES = 160
 
 
 class Pulse:
@@ -24,7 +25,8 @@ class Pulse:
 
     def __init__(self, hang_seconds: float) -> None:
         self.period = hang_seconds / 3
-        self._last_beat = memoryview(mmap.mmap(-1, 8)).cast("d")
+        self._memory = mmap.mmap(-1, 8 + _NOTE_BYTES)
+        self._last_beat = memoryview(self._memory)[:8].cast("d")
         self.beat()
 
     def beat(self) -> None:
@@ -34,12 +36,22 @@ class Pulse:
     def last_beat(self) -> float:
         return self._last_beat[0]
 
+    def leave_note(self, note: str) -> None:
+        """For the supervisor to find, should this process die."""
+        self._memory[8:] = note.encode()[:_NOTE_BYTES].ljust(_NOTE_BYTES)
+
+    @property
+    def note(self) -> str:
+        return self._memory[8:].decode(errors="replace").strip(" \0")
+
 
 class Launch(Struct, frozen=True):
     """What an entry point in the group `shelldon.actors` is called with."""
 
     home: Home
     pulse: Pulse
+    last_words: int = 2
+    """A descriptor for the stacks of a crash."""
 
 
 def show_role(role: str) -> None:

@@ -1,7 +1,8 @@
 """The public test kit."""
 
+from .fake_pet import FakePet
 from .model_request import ModelRequest
 from .model_script import Call, Reply
 from .model_server import ModelServer
 
-__all__ = ["Call", "ModelRequest", "ModelServer", "Reply"]
+__all__ = ["Call", "FakePet", "ModelRequest", "ModelServer", "Reply"]

@@ -8,18 +8,19 @@ import click
 _EXIT_NOT_RUNNING = 3
 
 
-def _run(*, with_broker: bool) -> None:
+def _run(*, with_broker: bool, safe_mode: bool = False) -> None:
     from shelldon_contracts.home import Home
 
     from ..supervisor.launcher import run_in_foreground
 
-    run_in_foreground(Home.locate(), with_broker=with_broker)
+    run_in_foreground(Home.locate(), with_broker=with_broker, safe_mode=safe_mode)
 
 
 @click.command()
-def run() -> None:
+@click.option("--safe", is_flag=True, help="Start with no plugins.")
+def run(safe: bool) -> None:
     """Run the pet in the foreground, logging to stderr."""
-    _run(with_broker=True)
+    _run(with_broker=True, safe_mode=safe)
 
 
 @click.command()
@@ -58,16 +59,17 @@ def status(as_json: bool) -> None:
 @click.command()
 @click.option("-n", "--lines", default=100, type=click.IntRange(min=0), help="How many of the last lines.")
 @click.option("-f", "--follow", is_flag=True, help="Go on printing new lines.")
-def logs(lines: int, follow: bool) -> None:
+@click.option("--plugin", metavar="NAME", help="Only what this plugin printed, and its tracebacks.")
+def logs(lines: int, follow: bool, plugin: str | None) -> None:
     """Show the pet's log."""
     from shelldon_contracts.home import Home
 
-    from ..log_reader import follow_log, last_lines
+    from ..log_reader import about_plugin, all_lines, follow_log
 
     home = Home.locate()
-    for line in last_lines(home, lines):
+    for line in list(about_plugin(plugin, all_lines(home)))[-lines:] if lines else ():
         click.echo(line)
-    for line in follow_log(home) if follow else ():
+    for line in about_plugin(plugin, follow_log(home)) if follow else ():
         click.echo(line)
 
 

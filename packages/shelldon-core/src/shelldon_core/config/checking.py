@@ -1,16 +1,18 @@
 """Checking TOML that people typed against a struct, with every problem reported at once."""
 
-import difflib
 import re
 import tomllib
 from collections.abc import Iterable, Iterator
+from dataclasses import MISSING, fields, is_dataclass
+from enum import EnumType
 from pathlib import Path
-from typing import Any, get_args, get_origin
+from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
 
 import msgspec
 
 from shelldon_contracts.errors import OwnerError
 from shelldon_contracts.files import read_text
+from shelldon_contracts.text import suggestion
 
 _MAX_TOML_BYTES = 256 * 1024
 _SYNTAX_HINTS = {
@@ -42,22 +44,15 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise OwnerError(f"{path}: its lists or tables are nested too deeply.") from None
 
 
-def suggestion(wrong: str, valid: Iterable[str]) -> str:
-    names = list(valid)
-    if nearest := difflib.get_close_matches(wrong.lower(), names, n=1):
-        return f"Did you mean '{nearest[0]}'?"
-    return f"The choices are: {', '.join(names)}."
-
-
 def raise_problems(path: Path, problems: Iterable[str]) -> None:
     if lines := [f"{path}: {problem}" for problem in problems]:
         raise OwnerError("\n".join(lines))
 
 
 def find_problems(value: Any, expected: Any, key: str = "") -> Iterator[str]:
-    if type(None) in get_args(expected):
+    if type(None) in get_args(expected) and len(get_args(expected)) == 2:
         expected = get_args(expected)[0]
-    if isinstance(value, dict) and isinstance(expected, type) and issubclass(expected, msgspec.Struct):
+    if isinstance(value, dict) and (hasattr(expected, "__struct_fields__") or is_dataclass(expected)):
         yield from _table_problems(value, expected, f"{key}." if key else "")
     elif isinstance(value, dict) and get_origin(expected) is dict:
         for name, item in value.items():
@@ -67,13 +62,14 @@ def find_problems(value: Any, expected: Any, key: str = "") -> Iterator[str]:
             msgspec.convert(value, expected)
         except msgspec.ValidationError as error:
             if str(error).startswith("Invalid enum"):
-                yield f"{key}: unknown choice. {suggestion(str(value), get_args(expected))}"
+                choices: Any = expected if isinstance(expected, EnumType) else get_args(expected)
+                yield f"{key}: unknown choice. {suggestion(str(value), choices)}"
             else:
                 yield f"{key}: {_plainly(str(error))}."
 
 
-def _table_problems(table: dict[str, Any], struct: type[msgspec.Struct], prefix: str) -> Iterator[str]:
-    fields = {field.name: field for field in msgspec.structs.fields(struct)}
+def _table_problems(table: dict[str, Any], struct: Any, prefix: str) -> Iterator[str]:
+    fields = {field.name: field for field in _fields(struct)}
     for name, item in table.items():
         if name in fields:
             yield from find_problems(item, fields[name].type, prefix + name)
@@ -84,6 +80,20 @@ def _table_problems(table: dict[str, Any], struct: type[msgspec.Struct], prefix:
     yield from (
         f"{prefix}{f.name}: it is missing." for f in fields.values() if f.required and f.name not in table
     )
+
+
+class _Field(NamedTuple):
+    name: str
+    type: Any
+    required: bool
+
+
+def _fields(struct: Any) -> list[_Field]:
+    """Of a struct, or of a plugin's dataclass."""
+    if not is_dataclass(struct):
+        return [_Field(field.name, field.type, field.required) for field in msgspec.structs.fields(struct)]
+    hints = get_type_hints(struct, include_extras=True)
+    return [_Field(f.name, hints[f.name], f.default is f.default_factory is MISSING) for f in fields(struct)]
 
 
 def _plainly(error: str) -> str:

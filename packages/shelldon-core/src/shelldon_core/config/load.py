@@ -16,9 +16,10 @@ from shelldon_contracts.bodies.brain import EMBEDDED
 from shelldon_contracts.bodies.tools import McpServer
 from shelldon_contracts.errors import OwnerError
 from shelldon_contracts.home import Home
+from shelldon_contracts.text import suggestion
 
 from ..life.cadence import next_by_cron
-from .checking import find_problems, raise_problems, read_toml, suggestion
+from .checking import find_problems, raise_problems, read_toml
 from .providers import ProviderProblem, ProviderTable, is_secret_name, presets, resolve_provider
 from .settings import LifeSettings, Settings, Tables
 
@@ -35,6 +36,8 @@ def load_settings(home: Home) -> Settings:
     for name, table in config.providers.items():
         if name not in presets() and not table.base_url and difflib.get_close_matches(name, presets()):
             problems.append(f"providers.{name}: no preset has this name. {suggestion(name, presets())}")
+    for name, own in config.plugins.items():
+        problems += find_problems(own.get("enabled", True), bool, f"plugins.{name}.enabled")
     resolved = []
     for name in dict.fromkeys(config.brain.chain or config.providers or [EMBEDDED]):
         if name not in config.providers and name not in presets():
@@ -54,8 +57,15 @@ def load_settings(home: Home) -> Settings:
     return Settings(
         **tables,
         chain=tuple(provider for provider, _ in resolved),
+        pets_secrets=tuple(sorted(set(_secret_names(config)))),
         guessed_prices=tuple(provider.name for provider, guessed in resolved if guessed),
     )
+
+
+def _secret_names(config: ConfigFile) -> Iterator[str]:
+    yield from (name for preset in presets().values() for name in preset.get("key_names", ()))
+    yield from (table.key for table in config.providers.values() if table.key)
+    yield from (name for server in config.mcp.values() for name in (*server.secrets, server.token) if name)
 
 
 def _life_problems(life: LifeSettings) -> Iterator[str]:

@@ -1,13 +1,13 @@
 """The checked settings. Resident processes see only these, so they never load a parser."""
 
-import os
-from typing import Annotated
+from typing import Annotated, Any
 
-import msgspec
 from msgspec import Meta, Struct
 
 from shelldon_contracts.bodies.brain import Provider
 from shelldon_contracts.bodies.tools import McpServer
+
+from ..memory_file import MemoryFile
 
 MAX_NAME_CHARS = 40
 
@@ -40,6 +40,8 @@ class ToolsSettings(Struct, frozen=True):
 
 class SupervisorSettings(Struct, frozen=True):
     hang_seconds: Annotated[float, Meta(ge=1, le=3600)] = 60.0
+    plugin_stall_seconds: Annotated[float, Meta(ge=0.5, le=600)] = 5.0
+    plugin_memory_mb: Annotated[int, Meta(ge=8, le=100_000)] = 64
 
 
 class Tables(Struct, frozen=True):
@@ -50,6 +52,7 @@ class Tables(Struct, frozen=True):
     life: LifeSettings = LifeSettings()
     tools: ToolsSettings = ToolsSettings()
     mcp: dict[str, McpServer] = {}
+    plugins: dict[str, dict[str, Any]] = {}
     supervisor: SupervisorSettings = SupervisorSettings()
 
 
@@ -57,18 +60,17 @@ class Settings(Tables, frozen=True):
     chain: tuple[Provider, ...] = ()
     guessed_prices: tuple[str, ...] = ()
     """Providers whose model has no known price."""
+    pets_secrets: tuple[str, ...] = ()
+    """The names of model and tool keys, which no plugin may have."""
 
 
-class AppliedSettings:
-    """The last good settings, in a memory file that the supervisor keeps open across core's restarts."""
+def own_settings(table: dict[str, Any]) -> dict[str, Any]:
+    """A plugin's table, less the keys that the pet reads."""
+    return {key: value for key, value in table.items() if key not in ("enabled", "slot")}
+
+
+class AppliedSettings(MemoryFile[Settings]):
+    """The last good settings."""
 
     def __init__(self, descriptor: int) -> None:
-        self.descriptor = descriptor
-
-    def read(self) -> Settings:
-        size = int.from_bytes(os.pread(self.descriptor, 4, 0))
-        return msgspec.json.decode(os.pread(self.descriptor, size, 4), type=Settings)
-
-    def write(self, settings: Settings) -> None:
-        data = msgspec.json.encode(settings)
-        os.pwrite(self.descriptor, len(data).to_bytes(4) + data, 0)
+        super().__init__(descriptor, Settings)

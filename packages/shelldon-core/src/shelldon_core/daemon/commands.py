@@ -13,7 +13,12 @@ from ..turns.errand import Errand
 
 _COMMAND = re.compile(r"/([A-Za-z][\w-]{0,31})(?:\s+(.*))?", re.DOTALL)
 
-Handler = Callable[[Conversation, str], str | Errand]
+
+class Deferred:
+    """A command's answer comes later, from a plugin. Until then its message waits in the inbox."""
+
+
+Handler = Callable[[Conversation, str], str | Errand | Deferred]
 
 
 class _Command(Struct, frozen=True):
@@ -32,6 +37,7 @@ def parse_command(text: str) -> tuple[str, str] | None:
 
 class Commands:
     def __init__(self) -> None:
+        self.on_deferred: Callable[[], None] = lambda: None
         self._commands: dict[str, _Command] = {}
         self.add("help", "list these commands", self._help, for_guests=True)
 
@@ -52,6 +58,9 @@ class Commands:
         """
         self._commands[name] = _Command(summary, handler, for_guests, verbatim, on_arrival)
 
+    def remove(self, name: str) -> None:
+        del self._commands[name]
+
     def arrive(self, conversation: Conversation, text: str) -> str:
         """The text as it is to be stored."""
         name, argument = parse_command(text) or ("", "")
@@ -67,7 +76,7 @@ class Commands:
         allowed = {name: c for name, c in self._commands.items() if private or c.for_guests}
         return tuple(CommandInfo(name, command.summary) for name, command in allowed.items())
 
-    def run(self, conversation: Conversation, name: str, argument: str) -> str | Errand:
+    def run(self, conversation: Conversation, name: str, argument: str) -> str | Errand | Deferred:
         command = self._commands.get(name)
         if command is None:
             import difflib

@@ -5,6 +5,8 @@ from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from shelldon_contracts.bodies.link import Welcome
+from shelldon_contracts.bus.envelope import Actor
 from shelldon_contracts.home import Home
 
 from ..config.settings import Settings
@@ -12,6 +14,7 @@ from ..life.clock import Clock
 from ..life.reflexes import Reflexes
 from ..life.scheduler import Scheduler
 from ..memory.notebook import Notebook
+from ..plugins.service import Plugins
 from ..spend.meter import Meter
 from ..store.inbox import Inbox
 from ..store.opening import open_database
@@ -27,6 +30,7 @@ from .outbox import Outbox
 from .owner import Owner
 from .problems import Problems
 from .queries import Queries
+from .regions import Regions
 
 
 class Core:
@@ -48,7 +52,7 @@ class Core:
         self.db.on_health = lambda problem: self.problems.set("disk", problem)
         self.state = State(self.db)
         self.hub = Hub(home, self.problems, settings.supervisor.hang_seconds)
-        self.events = Events(self.hub, self.db)
+        self.events = Events(self.db)
         self.queries = Queries(self.hub)
         self.commands = Commands()
         self.owner = Owner(self.db, self.state)
@@ -63,6 +67,8 @@ class Core:
         self.notebook = Notebook(home, self.db, self.problems, self.now)
         self.scheduler = Scheduler(self)
         self.reflexes = Reflexes(self)
+        self.regions = Regions(self.queries)
+        self.plugins = Plugins(self)
         if damage:
             self.problems.set("database", damage)
             self.outbox.tell_owner(damage)
@@ -74,6 +80,13 @@ class Core:
             action()
         self.hub.hang_up()
         self.db.close()
+
+    def greet_transports(self) -> None:
+        for peer in self.hub.peers(Actor.CHAT_TRANSPORT):
+            peer.send(self.welcome())
+
+    def welcome(self) -> Welcome:
+        return Welcome(self.settings.pet.name, self.commands.listing())
 
     def local_zone(self) -> ZoneInfo:
         return ZoneInfo(self.settings.pet.timezone)

@@ -4,20 +4,18 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from shelldon_contracts.bodies.events import PETS_OWN_EVENTS, Event, EventData
-from shelldon_contracts.bus.envelope import Envelope
+from shelldon_contracts.bodies.events import Event, EventData
 
 from ..store.database import Database
-from .hub import Hub, Peer
 
 Data = TypeVar("Data", bound=EventData)
 
 
 class Events:
-    def __init__(self, hub: Hub, db: Database) -> None:
+    def __init__(self, db: Database) -> None:
+        self.on_any: list[Callable[[Event], None]] = []
         self._db = db
         self._listeners: dict[type, list[Callable[[Any], None]]] = defaultdict(list)
-        hub.on(Event, self._on_event)
 
     def on(self, data_type: type[Data], listener: Callable[[Data], None]) -> None:
         self._listeners[data_type].append(listener)
@@ -27,11 +25,7 @@ class Events:
         self._db.after_commit(lambda: self._broadcast(data))
 
     def _broadcast(self, data: EventData) -> None:
+        for forward in self.on_any:
+            forward(Event(data))
         for listener in self._listeners[type(data)]:
             listener(data)
-
-    def _on_event(self, peer: Peer, event: Event, _: Envelope) -> None:
-        if event.kind in PETS_OWN_EVENTS:
-            peer.cut_off(f"only core may emit {event.kind}")
-        else:
-            self.emit(event.data)

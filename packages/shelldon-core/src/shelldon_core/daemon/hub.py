@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+from shelldon_contracts.bodies.chat import InboundMessage
 from shelldon_contracts.bodies.link import Hello, Refused
 from shelldon_contracts.bus.envelope import Actor, AnyBody, Envelope
 from shelldon_contracts.bus.framing import MAX_FRAME_BYTES, FrameDecoder, ProtocolError, encode_frame
@@ -118,26 +119,32 @@ class Hub:
         self.on_join: list[Callable[[Peer], None]] = []
         self.on_leave: list[Callable[[Peer], None]] = []
         self._home = home
-        self._servers: dict[Address, asyncio.Server] = {}
+        self._servers: dict[Address, asyncio.Task[asyncio.Server]] = {}
         self._connected: dict[Address, set[Peer]] = defaultdict(set)
         self._joined: list[Peer] = []
         self._handlers: dict[type, list[Callable[[Peer, Any, Envelope], None]]] = defaultdict(list)
 
-    async def open_socket(self, actor: Actor, channel: str = "") -> None:
+    def open_socket(self, actor: Actor, channel: str = "") -> None:
         if (actor, channel) not in self._servers:
-            self._servers[actor, channel] = await asyncio.get_running_loop().create_unix_server(
-                lambda: Peer(self, actor, channel), sock=listen(socket_folder(self._home, actor, channel))
+            listener = listen(socket_folder(self._home, actor, channel))
+            serving = asyncio.get_running_loop().create_unix_server(
+                lambda: Peer(self, actor, channel), sock=listener
             )
+            self._servers[actor, channel] = asyncio.create_task(serving)
+
+    def refuse_messages(self) -> None:
+        """So that nothing is acknowledged by a pet that is ending."""
+        self._handlers.pop(InboundMessage, None)
 
     def close(self) -> None:
-        """Take nothing more in, so that nothing is acknowledged by a pet that is ending."""
         self._handlers.clear()
         self.on_join.clear()
         self.on_leave.clear()
 
     def hang_up(self) -> None:
         for server in self._servers.values():
-            server.close()
+            if not server.cancel():
+                server.result().close()
         for peer in self._joined:
             peer.hang_up()
 

@@ -21,7 +21,7 @@ def install(core: Core, abandoned: asyncio.Event | None) -> None:
         if abandoned is None:
             return False
         if all(peer.hello.room == room for peer in core.hub.peers(Actor.CHAT_TRANSPORT, TERMINAL_CHANNEL)):
-            core.hub.close()
+            core.hub.refuse_messages()
             abandoned.set()
         return abandoned.is_set()
 

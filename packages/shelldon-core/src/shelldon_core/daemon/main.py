@@ -16,9 +16,12 @@ from ..config.settings import AppliedSettings, Settings
 from ..life import face, reminders, thoughts
 from ..life.clock import Clock
 from ..memory import dreams, model_ops, owner_commands
+from ..plugins import actions, offerings
 from ..spend import accounting
 from ..store.database import storage_error
 from ..supervisor import CORE_LOCK, EXIT_PET_ENDS
+from ..supervisor.plan import Plan
+from ..supervisor.roster import Roster
 from ..tools import approvals, kept_tools
 from ..tools import owner_commands as tool_commands
 from ..transfer import importing
@@ -44,6 +47,8 @@ FEATURES = (
     approvals,
     kept_tools,
     tool_commands,
+    actions,
+    offerings,
 )
 # After a crash, each terminal gets this long to return before another may adopt its replies.
 _RETURN_SECONDS = 2.5
@@ -52,7 +57,6 @@ _SOCKETS = (
     (Actor.WORKER, ""),
     (Actor.WORKER, FORK_SERVER_CHANNEL),
     (Actor.CONTROL, ""),
-    (Actor.PLUGIN_HOST, ""),
     (Actor.CHAT_TRANSPORT, TERMINAL_CHANNEL),
 )
 
@@ -66,18 +70,19 @@ def assemble(home: Home, settings: Settings, clock: Clock) -> Core:
     return core
 
 
-async def open_up(core: Core, applied: AppliedSettings) -> None:
+def open_up(core: Core, applied: AppliedSettings) -> None:
     reload.install(core, applied)
     try:
         for actor, channel in _SOCKETS:
-            await core.hub.open_socket(actor, channel)
+            core.hub.open_socket(actor, channel)
     except OSError as error:
         raise storage_error(error) from None
     core.on_reload.append(core.scheduler.replan)
     core.scheduler.start()
 
 
-def serve_core(launch: Launch, applied: AppliedSettings, *, transient: bool, restarted: bool) -> int:
+def serve_core(launch: Launch, plan: Plan, roster: Roster, *, restarted: bool) -> int:
+    applied = AppliedSettings(plan.settings_descriptor)
     RoleLock(launch.home, CORE_LOCK).acquire(wait=True)
     abandoned = asyncio.Event()
 
@@ -85,8 +90,9 @@ def serve_core(launch: Launch, applied: AppliedSettings, *, transient: bool, res
         asyncio.get_running_loop().set_exception_handler(_crash)
         core = assemble(launch.home, applied.read(), Clock())
         core.keep_alive = launch.pulse.beat
-        lifetime.install(core, abandoned if transient else None)
-        await open_up(core, applied)
+        await core.plugins.start(roster, safe_mode=plan.safe_mode)
+        lifetime.install(core, abandoned if plan.transient else None)
+        open_up(core, applied)
         asyncio.get_running_loop().call_later(_RETURN_SECONDS if restarted else 0, core.outbox.begin_adopting)
         gc.freeze()
         release_free_memory()
@@ -94,6 +100,9 @@ def serve_core(launch: Launch, applied: AppliedSettings, *, transient: bool, res
         try:
             await abandoned.wait()
         finally:
+            core.hub.refuse_messages()
+            core.turns.close()
+            await core.plugins.hosts.say_farewell()
             core.close()
 
     run_actor(launch, live)

@@ -8,7 +8,6 @@ from contextlib import suppress
 import msgspec
 
 from shelldon_contracts.bodies.brain import BrainHealth, BrokerSettings
-from shelldon_contracts.bodies.link import Welcome
 from shelldon_contracts.bus.envelope import Actor
 from shelldon_contracts.errors import OwnerError
 from shelldon_contracts.runtime.environment import module_command
@@ -30,7 +29,7 @@ def install(core: Core, applied: AppliedSettings) -> None:
         if peer.actor is Actor.BROKER:
             peer.send(BrokerSettings(core.settings.chain))
         elif peer.actor is Actor.CHAT_TRANSPORT:
-            peer.send(Welcome(core.settings.pet.name, core.commands.listing()))
+            peer.send(core.welcome())
 
     async def reload() -> None:
         async with one_at_a_time:
@@ -41,6 +40,7 @@ def install(core: Core, applied: AppliedSettings) -> None:
                 brief(peer)
             for listener in core.on_reload:
                 listener()
+            await core.plugins.reload()
             if core.hub.peer(Actor.BROKER):
                 with suppress(TimeoutError):
                     await asyncio.wait_for(broker_applied.wait(), _BROKER_WAIT_SECONDS)

@@ -56,6 +56,14 @@ class Scheduler:
         self._jobs[name] = _Job(name, cadence, last_run, errand=errand, speaks=speaks)
         self.replan()
 
+    def add_turn_once(self, name: str, errand: Callable[[], Errand], *, speaks: bool) -> None:
+        """As soon as the budget allows. It replaces a job of the same name that has not yet run."""
+        now = self._core.now()
+        self._jobs[name] = _Job(
+            name, lambda last_run: NEVER if last_run else now, 0, errand=errand, speaks=speaks
+        )
+        self.replan()
+
     def start(self) -> None:
         self._started = self._core.now()
         self._follow_clock_back()

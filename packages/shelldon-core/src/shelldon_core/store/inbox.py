@@ -11,6 +11,7 @@ from .database import Database
 
 _REPEATS_RECOGNISED = 2000
 _PRUNE_EVERY = 200
+_DEFERRED = "deferred"
 
 
 class Conversation(Struct, frozen=True):
@@ -64,9 +65,11 @@ class Inbox:
     def has_seen(self, message: InboundMessage) -> bool:
         return hash((message.channel, message.room, message.message_id)) in self._seen
 
-    def add(self, message: InboundMessage, now: float, *, waits: bool) -> None:
+    def add(self, message: InboundMessage, now: float, *, waits: bool, deferred: bool = False) -> None:
         """Record a message. One that does not wait for a turn is only marked as seen."""
-        conversation = Conversation.of(message)
+        conversation = (
+            Conversation(message.channel, message.room, _DEFERRED) if deferred else Conversation.of(message)
+        )
         speaker = " ".join(message.person.name.split())[:64] if message.group else ""
         row_id = self._db.value(
             "INSERT INTO inbox (channel, room, scope, message_id, time, speaker, text) "
@@ -82,8 +85,9 @@ class Inbox:
             self._db.execute("DELETE FROM inbox WHERE text ISNULL AND id < ?", row_id - _REPEATS_RECOGNISED)
             self._load()
 
-    def conversations(self) -> list[Conversation]:
-        return list(self._waiting)
+    def conversations(self, *, deferred: bool = False) -> list[Conversation]:
+        """Those that wait for a turn; or those whose commands wait for a plugin."""
+        return [each for each in self._waiting if (each.scope == _DEFERRED) == deferred]
 
     def count(self, conversation: Conversation | None = None) -> int:
         if conversation is None:

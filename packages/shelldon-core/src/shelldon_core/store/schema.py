@@ -75,6 +75,7 @@ MIGRATIONS: tuple[str, ...] = (
         id INTEGER PRIMARY KEY, time REAL NOT NULL, name TEXT NOT NULL, outcome TEXT NOT NULL,
         arguments TEXT NOT NULL
     );
+    CREATE TABLE plugin_states (name TEXT PRIMARY KEY, state BLOB NOT NULL) WITHOUT ROWID;
     CREATE TABLE own_tools (
         name TEXT PRIMARY KEY, code TEXT NOT NULL, test TEXT NOT NULL, strikes INTEGER NOT NULL
     );

@@ -19,15 +19,21 @@ from ..config.settings import AppliedSettings
 from . import EXIT_CANNOT_START
 from .backoff import Backoff
 from .plan import Plan
+from .roster import Obituary, Roster
 
 log = logging.getLogger("shelldon")
 
 CORE = "core"
-_READS_SECRETS = {"broker"}
+_LAST_WORDS_BYTES = 3000
 
 
 class Child:
-    def __init__(self, role: str, home: Home, plan: Plan) -> None:
+    def __init__(self, role: str, home: Home, plan: Plan, roster: Roster, token: str = "") -> None:
+        """A child with a token is a host, which runs only while core wants it."""
+        self.token = token
+        self.dismissed = False
+        self._roster = roster
+        self._last_words = os.memfd_create("last-words") if token else 2
         self.role = role
         self.pid: int | None = None
         self.check_at = 0.0
@@ -40,6 +46,9 @@ class Child:
     def check(self, now: float) -> None:
         if self.pid is None:
             self._start(now)
+        elif self.dismissed:
+            self.signal(signal.SIGKILL)
+            self.check_at = now + 1
         elif now < self._pulse.last_beat + self._hang_seconds:
             self.check_at = self._pulse.last_beat + self._hang_seconds
         elif now > self.check_at + self._pulse.period:
@@ -53,6 +62,22 @@ class Child:
     def signal(self, number: int) -> None:
         if self.pid is not None:
             os.kill(self.pid, number)
+
+    def dismiss(self, now: float) -> None:
+        if not self.dismissed:
+            self.dismissed, self.check_at = True, now + 4
+            self.signal(signal.SIGTERM)
+
+    def forget(self) -> None:
+        os.close(self._last_words)
+
+    def report_death(self, status: int) -> None:
+        words = os.pread(self._last_words, _LAST_WORDS_BYTES, 0).decode(errors="replace")
+        os.ftruncate(self._last_words, 0)
+        os.lseek(self._last_words, 0, os.SEEK_SET)
+        self._roster.announce(Obituary(self.role, os.waitstatus_to_exitcode(status), self._pulse.note, words))
+        if self._pulse.note:  # The culprit will rest; its neighbours need not.
+            self._backoff = Backoff()
 
     def died(self, now: float) -> None:
         self.pid = None
@@ -93,17 +118,24 @@ class Child:
             os._exit(code)
 
     def _serve(self) -> int:
-        if self.role not in _READS_SECRETS:
+        if self.role != "broker" and not self.token:
             drop_stash()
-        kept = {stash_descriptor(), self._plan.settings_descriptor if self.role == CORE else None}
+        kept = {stash_descriptor(), self._last_words if self.token else None}
+        if self.role == CORE:
+            kept |= {self._plan.settings_descriptor, self._roster.wanted.descriptor, self._roster.news}
         close_descriptors({descriptor for descriptor in kept if descriptor is not None})
-        launch = Launch(self._home, self._pulse)
+        launch = Launch(self._home, self._pulse, self._last_words)
         if self.role == CORE:
             from ..daemon.main import serve_core
 
             gc.enable()
-            applied = AppliedSettings(self._plan.settings_descriptor)
-            return serve_core(launch, applied, transient=self._plan.transient, restarted=self._has_died)
+            return serve_core(launch, self._plan, self._roster, restarted=self._has_died)
+        if self.token:
+            from ..host.host import serve_host
+
+            gc.enable()
+            serve_host(launch, self.role)
+            return 0
         serve = pkgutil.resolve_name(self._plan.actors[self.role])
         gc.enable()
         serve(launch)

@@ -7,6 +7,7 @@ from typing import NoReturn
 
 import importlib_metadata
 import msgspec
+from msgspec.structs import replace
 
 from shelldon_contracts.bodies.brain import EMBEDDED
 from shelldon_contracts.errors import OwnerError
@@ -21,8 +22,8 @@ _SUPERVISOR = "shelldon_core.supervisor"
 _DISTRIBUTIONS = {"broker": "shelldon-broker", "fork-server": "shelldon-worker"}
 
 
-def run_in_foreground(home: Home, *, with_broker: bool) -> NoReturn:
-    plan = _prepare(home, with_broker=with_broker, transient=False)
+def run_in_foreground(home: Home, *, with_broker: bool, safe_mode: bool) -> NoReturn:
+    plan = replace(_prepare(home, with_broker=with_broker, transient=False), safe_mode=safe_mode)
     os.set_inheritable(plan.settings_descriptor, True)
     exec_clean(_SUPERVISOR, [msgspec.json.encode(plan).decode()])
 

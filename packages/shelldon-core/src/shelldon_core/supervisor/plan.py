@@ -9,3 +9,4 @@ class Plan(Struct, frozen=True):
     """Role to `module:function`, for each actor but core."""
     transient: bool
     """Started for a terminal, and so ending with the last one."""
+    safe_mode: bool = False

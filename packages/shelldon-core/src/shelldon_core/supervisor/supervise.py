@@ -4,7 +4,8 @@ import logging
 import os
 import signal
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from shelldon_contracts.home import Home
 from shelldon_contracts.runtime.locks import RoleLock
@@ -14,10 +15,12 @@ from shelldon_contracts.runtime.process import describe_exit, release_free_memor
 from . import EXIT_CANNOT_START, EXIT_PET_ENDS, PET_LOCK
 from .child import CORE, Child
 from .plan import Plan
+from .roster import Roster
 
 log = logging.getLogger("shelldon")
 
 _STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
+_NEWS = {signal.SIGCHLD, signal.SIGUSR1}
 _STOP_GRACE_SECONDS = 5.0
 
 
@@ -28,7 +31,7 @@ def supervise(plan: Plan) -> int:
     os.umask(0o077)
     # Under nohup, SIGHUP stays ignored.
     awaited = {n for n in _STOP_SIGNALS if n != signal.SIGHUP or signal.getsignal(n) != signal.SIG_IGN}
-    signal.pthread_sigmask(signal.SIG_BLOCK, awaited | {signal.SIGCHLD})
+    signal.pthread_sigmask(signal.SIG_BLOCK, awaited | _NEWS)
     start_logging(home, "supervisor")
     lock = RoleLock(home, PET_LOCK)
     if not lock.acquire():
@@ -41,29 +44,47 @@ def supervise(plan: Plan) -> int:
     show_role("supervisor")
     release_free_memory()
     log.info("starting in %s", home.root)
-    children = [Child(role, home, plan) for role in (CORE, *plan.actors)]
+    roster = Roster()
+    hire = partial(Child, home=home, plan=plan, roster=roster)
+    children = [hire(role) for role in (CORE, *plan.actors)]
     try:
-        return _keep_alive(children, awaited)
+        return _keep_alive(children, awaited, partial(_follow_roster, children, roster, hire))
     finally:
         _stop(children)
         log.info("stopped")
 
 
-def _keep_alive(children: list[Child], stop_signals: set[signal.Signals]) -> int:
+def _keep_alive(
+    children: list[Child], stop_signals: set[signal.Signals], follow_roster: Callable[[], None]
+) -> int:
     while True:
+        follow_roster()
         for child in children:
             if child.check_at <= (now := time.monotonic()):
                 child.check(now)
         timeout = max(min(child.check_at for child in children) - time.monotonic(), 0)
-        received = signal.sigtimedwait(stop_signals | {signal.SIGCHLD}, timeout)
+        received = signal.sigtimedwait(stop_signals | _NEWS, timeout)
         if received and received.si_signo in stop_signals:
             return 0
         for child, status in _reap(children):
             code = os.waitstatus_to_exitcode(status)
             if child.role == CORE and code in (EXIT_PET_ENDS, EXIT_CANNOT_START):
                 return int(code == EXIT_CANNOT_START)
-            if code or child.role != "fork-server":  # That one ends with each core.
+            if child.role == CORE or (code and not child.dismissed):  # Others may end with each core.
                 log.warning("%s %s; restarting it", child.role, describe_exit(status))
+
+
+def _follow_roster(children: list[Child], roster: Roster, hire: Callable[..., Child]) -> None:
+    """A host's successor starts only once it has gone."""
+    wanted = roster.wanted.read()
+    for host in [child for child in children if child.token]:
+        if wanted.get(host.role) != host.token:
+            host.dismiss(time.monotonic())
+        if host.dismissed and host.pid is None:
+            children.remove(host)
+            host.forget()
+    present = {child.role for child in children}
+    children += [hire(role, token=token) for role, token in wanted.items() if role not in present]
 
 
 def _reap(children: list[Child]) -> Iterator[tuple[Child, int]]:
@@ -77,6 +98,8 @@ def _reap(children: list[Child]) -> Iterator[tuple[Child, int]]:
             return
         for child in children:
             if child.pid == pid:
+                if child.token and not child.dismissed:
+                    child.report_death(status)
                 child.died(time.monotonic())
                 yield child, status
 

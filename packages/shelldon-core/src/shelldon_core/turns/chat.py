@@ -13,7 +13,7 @@ from shelldon_contracts.errors import OwnerError
 from shelldon_contracts.memory.history import Remark, latest_remarks
 from shelldon_contracts.text import shorten
 
-from ..daemon.commands import parse_command
+from ..daemon.commands import Deferred, parse_command
 from ..daemon.core import Core
 from ..daemon.hub import Peer
 from ..daemon.outbox import Manner
@@ -86,11 +86,15 @@ def _store(core: Core, message: InboundMessage) -> bool:
                 core.owner.spoke(conversation, core.now())
             stored = replace(message, text=core.commands.arrive(conversation, message.text))
             command = parse_command(stored.text)
-            if command and isinstance(reply := core.commands.run(conversation, *command), str):
+            reply = core.commands.run(conversation, *command) if command else None
+            if command and isinstance(reply, str):
                 return answer_at_once(reply, Outcome.ANSWERED, verbatim=core.commands.is_verbatim(command[0]))
             if core.inbox.count(conversation) >= MAX_WAITING:
                 raise OwnerError(f"{MAX_WAITING} messages are waiting already. Send that later, or /stop.")
-            core.inbox.add(stored, core.now(), waits=True)
+            core.inbox.add(stored, core.now(), waits=True, deferred=isinstance(reply, Deferred))
+            if isinstance(reply, Deferred):
+                core.db.after_commit(core.commands.on_deferred)
+                return False
             core.meter.expect_call()
             return True
     except StorageError:

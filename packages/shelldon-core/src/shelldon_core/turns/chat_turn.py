@@ -7,7 +7,7 @@ from shelldon_contracts.bodies.chat import MAX_MESSAGE_CHARS, Activity, Outcome
 from shelldon_contracts.bodies.turns import Heard, Result, Turn
 from shelldon_contracts.errors import OwnerError
 
-from ..daemon.commands import parse_command
+from ..daemon.commands import Deferred, parse_command
 from ..daemon.core import Core
 from ..daemon.outbox import PLAINLY, Manner
 from ..store.database import StorageError
@@ -54,7 +54,9 @@ class ChatTurn(TurnSource):
 
     def _choose_errand(self) -> Errand | str:
         if command := parse_command(self._batch[0].text):
-            return self._core.commands.run(self.audience, *command)
+            answer = self._core.commands.run(self.audience, *command)
+            assert not isinstance(answer, Deferred)
+            return answer
         return Talk(
             self._core, self.audience, [Heard(each.text, each.time, each.speaker) for each in self._batch]
         )

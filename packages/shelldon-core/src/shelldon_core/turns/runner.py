@@ -53,6 +53,7 @@ class TurnRunner:
         self.answered = 0
         """How many turns a model has seen through."""
         self.on_change: list[Callable[[], None]] = []
+        self._closed = False
         self._hub = hub
         self._outbox = outbox
         self._hang_seconds = hang_seconds
@@ -102,6 +103,7 @@ class TurnRunner:
             self._interrupt(self.current, Next.AGAIN)
 
     def close(self) -> None:
+        self._closed = True
         for name in list(self._timers):
             self._cancel_timer(name)
 
@@ -128,7 +130,7 @@ class TurnRunner:
 
     def _start_next(self) -> None:
         fork_server, broker = self._hub.peer(Actor.WORKER, FORK_SERVER_CHANNEL), self._hub.peer(Actor.BROKER)
-        while fork_server and broker and (source := self._arbiter.start_next()):
+        while not self._closed and fork_server and broker and (source := self._arbiter.start_next()):
             if (description := source.begin()) is None:
                 self._arbiter.finish()
                 continue

@@ -1,0 +1,1 @@
+"""The plugin API. Plugins import its names from `shelldon_contracts` itself."""

@@ -1,0 +1,45 @@
+"""One life of a plugin, as both a real host and the test kit run it."""
+
+from collections.abc import Mapping
+
+from ..bodies.chat import MAX_MESSAGE_CHARS
+from ..bodies.events import Event
+from ..bodies.plugins import CallAnswer, PluginCall, PluginOrder
+from ..errors import OwnerError
+from ..text import encodable, shorten
+from .hooks import Behavior
+from .loading import Plugin
+from .pet import Pet, World
+
+
+class Running:
+    def __init__(self, plugin: Plugin, order: PluginOrder, secrets: Mapping[str, str], world: World) -> None:
+        self.plugin = plugin
+        self.pet = Pet(plugin.manifest, order, secrets, world)
+        self._world = world
+        for behavior in plugin.behaviors:
+            world.spawn(plugin.manifest.name, self._behave(behavior))
+
+    async def _behave(self, behavior: Behavior) -> None:
+        await behavior(self.pet)
+
+    def hear(self, event: Event) -> None:
+        if event.is_for(self.plugin.manifest.subscribes):
+            self.pet._backlog.add(event)
+
+    async def answer(self, call: PluginCall) -> None:
+        """An `OwnerError` is a refusal. Anything else is a fault, which the caller deals with."""
+        try:
+            answer = CallAnswer(call.call_id, shorten(encodable(await self._serve(call)), MAX_MESSAGE_CHARS))
+        except OwnerError as error:
+            answer = CallAnswer(call.call_id, encodable(str(error)), is_error=True)
+        self._world.act(call.plugin, answer)
+
+    async def _serve(self, call: PluginCall) -> str:
+        if call.what == "command":
+            return str(await self.plugin.commands[call.name](self.pet, call.argument) or "Done.")
+        return await self.plugin.tools[call.name].call(self.pet, call.argument)
+
+    def retire(self) -> None:
+        """Whatever it has left running can do nothing more."""
+        self.pet._retired = True

@@ -1,0 +1,179 @@
+"""Running the plugins that core names, for as long as that core lives."""
+
+import asyncio
+import logging
+import os
+import time
+from collections.abc import Coroutine
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from shelldon_contracts.bodies.events import Event
+from shelldon_contracts.bodies.link import Answer, Query
+from shelldon_contracts.bodies.plugins import Action, Health, HostPlan, PluginAction, PluginCall, PluginOrder
+from shelldon_contracts.bus.client import Bus
+from shelldon_contracts.bus.envelope import Actor
+from shelldon_contracts.errors import OwnerError
+from shelldon_contracts.plugin.loading import Plugin, import_plugin
+from shelldon_contracts.plugin.manifest import NeedsSetup
+from shelldon_contracts.plugin.running import Running
+from shelldon_contracts.runtime.environment import drop_stash
+from shelldon_contracts.runtime.logs import redact
+from shelldon_contracts.runtime.process import Launch, release_free_memory, run_actor
+from shelldon_contracts.runtime.secrets import fetch_secrets
+from shelldon_contracts.text import encodable
+
+from ..plugins import SHARED_HOST, channel_of
+from ..plugins.failures import describe_failure
+from .output import capture_output
+from .watch import Watch
+
+log = logging.getLogger("shelldon")
+
+_WIND_DOWN_SECONDS = 3.5
+
+
+class Host:
+    """It is the `World` behind each plugin's handle."""
+
+    def __init__(self, launch: Launch, role: str) -> None:
+        self.pet_name, self.timezone = "", "UTC"
+        self._home = launch.home
+        self._role = role
+        self._watch = Watch(launch, self._on_failure)
+        self._secrets: dict[str, str] | None = None
+        self._loaded: dict[str, Plugin] = {}
+        self._running: dict[str, Running] = {}
+        self._runs: dict[str, int] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    async def serve(self) -> None:
+        self._bus = await Bus.connect(self._home, Actor.PLUGIN_HOST, channel_of(self._role))
+        try:
+            async for envelope in self._bus:
+                match body := envelope.body:
+                    case HostPlan(ending=True):
+                        await asyncio.sleep(0.02)  # For the handlers of the last events.
+                        break
+                    case HostPlan():
+                        self._follow(body)
+                        await asyncio.sleep(0)
+                    case Event():
+                        for running in self._running.values():
+                            running.hear(body)
+                    case PluginCall() if body.plugin in self._running:
+                        self.spawn(body.plugin, self._running[body.plugin].answer(body))
+        finally:
+            if tasks := [task for name in self._running for task in self._watch.tasks_of(name)]:
+                for task in tasks:
+                    task.cancel()
+                await asyncio.wait(tasks, timeout=_WIND_DOWN_SECONDS)
+            os._exit(0)  # Not waiting for whatever a plugin has left running.
+
+    def _follow(self, plan: HostPlan) -> None:
+        self.pet_name, self.timezone = plan.pet_name, plan.timezone
+        # Alone in its process, a plugin that blocks holds up nobody else.
+        self._watch.stall_seconds = plan.stall_seconds * (1 if self._role == SHARED_HOST else 6)
+        self._watch.memory_mb = plan.memory_mb
+        if self._secrets is None:
+            self._secrets = self._fetch_secrets([name for order in plan.plugins for name in order.secrets])
+        for order in plan.plugins:
+            if self._runs.get(order.name, 0) != order.run:
+                self._runs[order.name] = order.run
+                self._stop(order.name)
+                if order.run:
+                    self._start(order, {name: self._secrets.get(name, "") for name in order.secrets})
+        release_free_memory()
+
+    def _fetch_secrets(self, names: list[str]) -> dict[str, str]:
+        """Once, before any plugin's code has run."""
+        try:
+            return fetch_secrets(self._home, names) if names else {}
+        except OwnerError as error:
+            log.error("%s", error)
+            return {}
+        finally:
+            drop_stash()
+
+    def _start(self, order: PluginOrder, secrets: dict[str, str]) -> None:
+        name = order.name
+        try:
+            if missing := [secret for secret, value in secrets.items() if not value]:
+                raise NeedsSetup(f"It needs the secret {missing[0]}. Run: shelldon plugins configure {name}")
+            if name not in self._loaded:
+                with self._watch.importing(name):
+                    self._loaded[name] = Plugin(import_plugin(order.source))
+            self._running[name] = Running(self._loaded[name], order, secrets, self)
+        except BaseException as error:  # noqa: BLE001 - whatever it raises is its own fault
+            self._report(name, error)
+        else:
+            self.act(name, Health("running"))
+
+    def _stop(self, name: str) -> None:
+        if running := self._running.pop(name, None):
+            running.retire()
+            for task in self._watch.tasks_of(name):
+                task.cancel()
+
+    def _on_failure(self, name: str, error: BaseException) -> None:
+        if name in self._running:
+            self._stop(name)
+            self._report(name, error)
+
+    def _report(self, name: str, error: BaseException) -> None:
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        if isinstance(error, NeedsSetup):
+            self.act(name, Health("needs-setup", str(error)))
+        elif isinstance(error, ModuleNotFoundError):
+            self.act(
+                name,
+                Health(
+                    "needs-setup",
+                    f"It needs the library '{error.name}'. `shelldon plugins install` can add it.",
+                ),
+            )
+        else:
+            self.act(name, Health("crashed", describe_failure(error)))
+
+    def now(self) -> float:
+        return time.time()
+
+    def folder(self, plugin: str) -> Path:
+        return self._home.plugins / "data" / plugin
+
+    def act(self, plugin: str, action: Action) -> None:
+        if isinstance(action, Health):
+            action = replace(action, words=encodable(redact(action.words)))
+        self._bus.send(PluginAction(plugin, action))
+
+    async def query(self, name: str, arguments: dict[str, Any]) -> Any:
+        with closing(await Bus.connect(self._home, Actor.CONTROL)) as bus:
+            bus.send(Query(name, arguments))
+            async for envelope in bus:
+                if isinstance(answer := envelope.body, Answer):
+                    if answer.error:
+                        raise OwnerError(answer.error)
+                    return answer.data
+        raise OwnerError("The pet's core went before it answered.")
+
+    def spawn(self, plugin: str, work: Coroutine[Any, Any, None]) -> None:
+        async def guarded() -> None:
+            try:
+                await work
+            except asyncio.CancelledError:
+                raise
+            except BaseException as error:  # noqa: BLE001 - whatever it raises is its own fault
+                self._on_failure(plugin, error)
+
+        self._tasks.add(task := asyncio.create_task(guarded(), context=self._watch.context_of(plugin)))
+        task.add_done_callback(self._tasks.discard, context=self._watch.context_of(""))
+        task.add_done_callback(lambda _: work.close(), context=self._watch.context_of(""))
+
+
+def serve_host(launch: Launch, role: str) -> None:
+    capture_output()
+    run_actor(launch, lambda: Host(launch, role).serve())

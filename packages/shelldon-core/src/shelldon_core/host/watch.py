@@ -1,0 +1,202 @@
+"""Knowing whose code is running, so that whatever goes wrong has a name.
+
+Each callback of the event loop runs in its plugin's context. Around it the host notes the name in memory that
+the supervisor can read after a crash, sets an alarm whose default action ends the process, and counts the
+time and memory taken. A thread belongs to the plugin that started it.
+"""
+
+import asyncio
+import contextvars
+import faulthandler
+import mmap
+import os
+import signal
+import sys
+import threading
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, NoReturn
+from weakref import WeakKeyDictionary, WeakSet
+
+from shelldon_contracts.runtime.process import Launch
+
+_PLUGIN = contextvars.ContextVar("plugin", default="")
+_THREADS: WeakKeyDictionary[threading.Thread, str] = WeakKeyDictionary()
+_MOST_CPU = 0.3
+"""Of the time that passes, over two stalls' length. A busy machine may give a spinning plugin no more."""
+_MAX_TASKS, _MAX_THREADS = 2000, 32
+
+
+def current_plugin() -> str:
+    return _PLUGIN.get() or _THREADS.get(threading.current_thread(), "")
+
+
+class Account:
+    def __init__(self) -> None:
+        self.tasks: WeakSet[asyncio.Task[Any]] = WeakSet()
+        self.executor: ThreadPoolExecutor | None = None
+        self.pages = 0
+        self.cpu = 0.0
+        self.since = time.monotonic()
+
+
+class Watch:
+    def __init__(self, launch: Launch, on_failure: Callable[[str, BaseException], None]) -> None:
+        self.stall_seconds, self.memory_mb = 5.0, 64
+        self._pulse = launch.pulse
+        self._on_failure = on_failure
+        self._accounts: dict[str, Account] = defaultdict(Account)
+        self._loop = loop = asyncio.get_running_loop()
+        self._statm = os.open("/proc/self/statm", os.O_RDONLY)
+        self._pages_seen = self._pages()
+        self._idle_note = ""
+        self._thread_cpu: dict[threading.Thread, float] = {}
+        self._thread_check: asyncio.TimerHandle | None = None
+        faulthandler.enable(launch.last_words)
+        faulthandler.register(signal.SIGALRM, launch.last_words, chain=True)
+        run_handle, start_thread, run_in_executor = (
+            asyncio.Handle._run,
+            threading.Thread.start,
+            loop.run_in_executor,
+        )
+
+        def run(handle: Any) -> None:
+            if plugin := handle._context.get(_PLUGIN):
+                self._account_for(plugin, lambda: run_handle(handle))
+            else:
+                run_handle(handle)
+
+        def start(thread: threading.Thread) -> None:
+            if plugin := current_plugin():
+                _THREADS[thread] = plugin
+                loop.call_soon_threadsafe(self._watch_threads, context=contextvars.Context())
+            start_thread(thread)
+
+        def in_own_executor(executor: Any, *call: Any) -> Any:
+            if executor is None and (plugin := current_plugin()):
+                account = self._accounts[plugin]
+                executor = account.executor = account.executor or ThreadPoolExecutor(4)
+            return run_in_executor(executor, *call)
+
+        asyncio.Handle._run = run  # type: ignore[method-assign, assignment]
+        threading.Thread.start = start  # type: ignore[method-assign, assignment]
+        loop.run_in_executor = in_own_executor  # type: ignore[method-assign, assignment]
+        loop.set_task_factory(self._new_task)
+        loop.set_exception_handler(self._on_stray_failure)
+        threading.excepthook = self._on_thread_failure
+
+    def context_of(self, plugin: str) -> contextvars.Context:
+        context = contextvars.Context()
+        context.run(_PLUGIN.set, plugin)
+        return context
+
+    @contextmanager
+    def importing(self, plugin: str) -> Iterator[None]:
+        """An import gets longer, and what it takes is not a leak."""
+        token = _PLUGIN.set(plugin)
+        self._pulse.leave_note(plugin)
+        signal.setitimer(signal.ITIMER_REAL, self.stall_seconds * 4)
+        try:
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            self._pulse.leave_note(self._idle_note)
+            self._pulse.beat()
+            self._pages_seen = self._pages()
+            _PLUGIN.reset(token)
+
+    def tasks_of(self, plugin: str) -> list[asyncio.Task[Any]]:
+        return [task for task in self._accounts[plugin].tasks if not task.done()]
+
+    def _account_for(self, plugin: str, step: Callable[[], None]) -> None:
+        account, pages, cpu, modules = (
+            self._accounts[plugin],
+            self._pages(),
+            time.thread_time(),
+            len(sys.modules),
+        )
+        self._pulse.leave_note(plugin)
+        signal.setitimer(signal.ITIMER_REAL, self.stall_seconds)
+        try:
+            step()
+        except (SystemExit, KeyboardInterrupt) as error:
+            self._on_failure(plugin, error)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        self._pulse.leave_note(self._idle_note)
+        grown = self._pages() - pages
+        self._pages_seen += grown
+        if len(sys.modules) == modules:  # A late import is neither a leak nor a spin.
+            self._charge(plugin, account, time.thread_time() - cpu, grown)
+
+    def _charge(self, plugin: str, account: Account, cpu: float, pages: int) -> None:
+        account.pages = max(account.pages + pages, 0)
+        account.cpu += cpu
+        if account.pages * mmap.PAGESIZE > self.memory_mb << 20:
+            self._give_up(plugin, f"It took more than {self.memory_mb} MB of memory.")
+        if len(account.tasks) > _MAX_TASKS:
+            self._give_up(plugin, f"It started more than {_MAX_TASKS} tasks.")
+        if (elapsed := time.monotonic() - account.since) > 2 * self.stall_seconds:
+            if account.cpu > _MOST_CPU * elapsed:
+                self._give_up(plugin, f"It kept the processor busy for {elapsed:.0f} s.")
+            account.cpu, account.since = 0.0, time.monotonic()
+
+    def _watch_threads(self) -> None:
+        owners = Counter(plugin for thread, plugin in list(_THREADS.items()) if thread.is_alive())
+        self._idle_note = f"?{next(iter(owners))}" if len(owners) == 1 else ""
+        self._pulse.leave_note(self._idle_note)
+        for plugin in (plugin for plugin, count in owners.items() if count > _MAX_THREADS):
+            self._give_up(plugin, f"It started more than {_MAX_THREADS} threads.")
+        if owners and self._thread_check is None:
+            self._thread_check = self._loop.call_later(2 * self.stall_seconds, self._charge_threads)
+
+    def _charge_threads(self) -> None:
+        """Memory that no callback took is put down to the plugin whose threads were busiest."""
+        used: dict[str, float] = defaultdict(float)
+        before, self._thread_cpu = self._thread_cpu, {}
+        for thread, plugin in list(_THREADS.items()):
+            with suppress(OSError):
+                ticks = Path(f"/proc/self/task/{thread.native_id}/schedstat").read_text().split()[0]
+                self._thread_cpu[thread] = int(ticks) / 1e9
+                used[plugin] += self._thread_cpu[thread] - before.get(thread, 0)
+        grown, self._pages_seen = self._pages() - self._pages_seen, self._pages()
+        for plugin, cpu in used.items():
+            self._charge(plugin, self._accounts[plugin], cpu, grown * (cpu == max(used.values())))
+        self._thread_check = None
+        self._watch_threads()
+
+    def _give_up(self, plugin: str, why: str) -> NoReturn:
+        """Only the end of the process takes back memory or stops a thread."""
+        self._pulse.leave_note(f"{plugin}:{why}")
+        os._exit(1)
+
+    def _pages(self) -> int:
+        _, resident, shared, *_ = os.pread(self._statm, 100, 0).split()
+        return int(resident) - int(shared)
+
+    def _new_task(self, loop: asyncio.AbstractEventLoop, work: Any, **options: Any) -> asyncio.Task[Any]:
+        task = asyncio.Task(work, loop=loop, **options)
+        context = options.get("context")
+        if plugin := _PLUGIN.get() if context is None else context.get(_PLUGIN):
+            self._accounts[plugin].tasks.add(task)
+        return task
+
+    def _on_stray_failure(self, loop: asyncio.AbstractEventLoop, details: dict[str, Any]) -> None:
+        """From a callback, or from a task that nobody awaited."""
+        error, handle, task = details.get("exception"), details.get("handle"), details.get("future")
+        plugin = (
+            handle._context.get(_PLUGIN)
+            if handle
+            else isinstance(task, asyncio.Task) and self._pulse.note.lstrip("?")
+        )
+        if error and plugin:
+            self._on_failure(plugin, error)
+        else:
+            loop.default_exception_handler(details)
+
+    def _on_thread_failure(self, details: threading.ExceptHookArgs) -> None:
+        if details.exc_value and details.exc_type is not SystemExit:
+            self._loop.call_soon_threadsafe(self._on_failure, current_plugin(), details.exc_value)
