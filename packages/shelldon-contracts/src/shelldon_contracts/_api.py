@@ -18,6 +18,7 @@ from .bodies.chat import (
 from .bodies.display import Bar, Picture, Region, StateSnapshot
 from .bodies.events import (
     BatteryChanged,
+    ButtonAction,
     ButtonPressed,
     DreamEnded,
     Event,
@@ -54,6 +55,7 @@ __all__ = [
     "BatteryChanged",
     "Behavior",
     "Bus",
+    "ButtonAction",
     "ButtonPressed",
     "Choice",
     "Command",

@@ -2,13 +2,14 @@
 
 from collections.abc import Container
 from enum import StrEnum
-from typing import Annotated, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta
 
 from .base import Body, Record
 
 _Label = Annotated[str, Meta(max_length=200)]
+ButtonAction: TypeAlias = Literal["pet", "hush", "approve", "deny"]
 
 
 class EventKind(StrEnum):
@@ -57,6 +58,8 @@ class MoodChanged(_Data, frozen=True, tag="mood-changed"):
 class ButtonPressed(_Data, frozen=True, tag="button-pressed"):
     button: _Label
     gesture: _Label = "tap"
+    action: ButtonAction | None = None
+    """What the owner mapped it to. A yes or no counts only for a question that the panel shows in full."""
 
 
 class PresenceChanged(_Data, frozen=True, tag="presence-changed"):

@@ -1,0 +1,1 @@
+"""The reference build. Each module is a plugin that uses only the public SDK."""
