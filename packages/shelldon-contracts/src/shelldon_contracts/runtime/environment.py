@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 STASH_VARIABLE = "SHELLDON_STASH_FD"
+SERVICE_VARIABLES = ("NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID")
+"""From systemd to the process that it started. They outlive `exec_clean`, and are never stashed."""
 
 _HARMLESS = frozenset(
     """
@@ -34,7 +36,8 @@ def stash_environment() -> tuple[int, dict[str, str]]:
     stash = stash_descriptor()
     if stash is None:
         stash = os.memfd_create("shelldon-environment")
-        os.write(stash, b"\0".join(name + b"=" + value for name, value in os.environb.items()))
+        entries = (f"{name}={value}" for name, value in os.environ.items() if name not in SERVICE_VARIABLES)
+        os.write(stash, os.fsencode("\0".join(entries)))
     return stash, harmless_environment() | {STASH_VARIABLE: str(stash)}
 
 
@@ -46,6 +49,7 @@ def module_command(module: str, *arguments: str) -> list[str]:
 def exec_clean(module: str, arguments: Sequence[str]) -> NoReturn:
     """Replace this process by `python -m module`: unsetting a variable would not clear `/proc`."""
     stash, environment = stash_environment()
+    environment |= {name: os.environ[name] for name in SERVICE_VARIABLES if name in os.environ}
     os.set_inheritable(stash, True)
     sys.stdout.flush()
     os.execve(sys.executable, module_command(module, *arguments), environment)

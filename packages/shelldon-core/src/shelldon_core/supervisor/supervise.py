@@ -12,6 +12,7 @@ from shelldon_contracts.runtime.locks import RoleLock
 from shelldon_contracts.runtime.logs import start_logging
 from shelldon_contracts.runtime.process import describe_exit, release_free_memory, show_role
 
+from ..service.notifier import Notifier
 from . import EXIT_CANNOT_START, EXIT_PET_ENDS, PET_LOCK
 from .child import CORE, Child
 from .plan import Plan
@@ -47,22 +48,31 @@ def supervise(plan: Plan) -> int:
     roster = Roster()
     hire = partial(Child, home=home, plan=plan, roster=roster)
     children = [hire(role) for role in (CORE, *plan.actors)]
+    notifier = Notifier(home)
     try:
-        return _keep_alive(children, awaited, partial(_follow_roster, children, roster, hire))
+        return _keep_alive(children, notifier, awaited, partial(_follow_roster, children, roster, hire))
+    except Exception:
+        log.exception("crashed")
+        return os.EX_SOFTWARE  # Not 1, which tells systemd that starting again would not help.
     finally:
+        notifier.say("STOPPING=1")
         _stop(children)
         log.info("stopped")
 
 
 def _keep_alive(
-    children: list[Child], stop_signals: set[signal.Signals], follow_roster: Callable[[], None]
+    children: list[Child],
+    notifier: Notifier,
+    stop_signals: set[signal.Signals],
+    follow_roster: Callable[[], None],
 ) -> int:
     while True:
         follow_roster()
-        for child in children:
-            if child.check_at <= (now := time.monotonic()):
-                child.check(now)
-        timeout = max(min(child.check_at for child in children) - time.monotonic(), 0)
+        duties: list[Child | Notifier] = [*children, notifier]
+        for duty in duties:
+            if duty.check_at <= (now := time.monotonic()):
+                duty.check(now)
+        timeout = max(min(duty.check_at for duty in duties) - time.monotonic(), 0)
         received = signal.sigtimedwait(stop_signals | _NEWS, timeout)
         if received and received.si_signo in stop_signals:
             return 0
