@@ -161,7 +161,7 @@ def test_init_checks_a_pasted_key_and_keeps_the_owners_lines(unhatched):
         done = pet.command("init", input='\n\n\n1\n1\nwrong-key-123\ny\n1\n1\n "right-key-123" \n')
         assert len(glm.rejected) == 1
         glm.rejected.clear()
-    assert "Choose again?" in done.stdout and done.stdout.endswith("Shelldon> Hello!\n")
+    assert "Choose again?" in done.stdout and "Shelldon> Hello!\n" in done.stdout
     assert "key-123" not in done.stdout + pet.home.config.read_text()
     assert pet.home.config.read_text().startswith("# mine\n")
     assert pet.home.secrets.read_text() == "OTHER=1\nZAI_API_KEY='right-key-123'\n"

@@ -63,12 +63,14 @@ def query_even_if_stopped(home: Home, name: str, /, **arguments: object) -> Any:
         with suppress(NotRunning):
             return query(home, name, None, **arguments)
     import asyncio
+    import logging
 
     from .config.load import load_settings
     from .daemon.main import assemble
     from .life.clock import Clock
 
     home.create()
+    logging.getLogger("shelldon").addHandler(logging.NullHandler())
     if not RoleLock(home, CORE_LOCK).acquire(wait=not is_running(home)):
         return query(home, name, None, **arguments)
     with closing((core := assemble(home, load_settings(home), Clock())).db):

@@ -7,6 +7,9 @@ class Allowance:
         self._per_second = per_second
         self._at = 0.0
 
+    def earn(self, amount: float) -> None:
+        self._left = min(self._left + amount, self._burst)
+
     def take(self, now: float) -> bool:
         self._left = min(self._left + max(now - self._at, 0) * self._per_second, self._burst)
         self._at = now

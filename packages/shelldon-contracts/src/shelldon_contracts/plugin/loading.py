@@ -5,7 +5,7 @@ import inspect
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import pluggy
@@ -16,6 +16,7 @@ from .manifest import Manifest
 from .tools import Tool
 
 _SUMMARY_CHARS = 100
+_HOOKS = [name for name in vars(Hooks) if name.startswith("shelldon_")]
 
 
 class BadPlugin(Exception):
@@ -40,16 +41,21 @@ class Plugin:
     """It may run only if `problems` is empty."""
 
     def __init__(self, module: object) -> None:
-        self.problems = list(_hook_problems(module))
+        faulty = dict(_hook_problems(module))
+        self.problems = list(faulty.values())
         manager = pluggy.PluginManager("shelldon")
         manager.add_hookspecs(Hooks)
-        if self.problems:
+        if "shelldon_manifest" in faulty:
             raise BadPlugin(self.problems)
-        manager.register(module)
+        # The sound hooks are still asked, so that every problem shows at once.
+        sound = {
+            name: getattr(module, name) for name in _HOOKS if hasattr(module, name) and name not in faulty
+        }
+        manager.register(SimpleNamespace(**sound))
         self.hook = manager.hook
         self.manifest: Manifest = self.hook.shelldon_manifest()
         if not isinstance(self.manifest, Manifest):
-            raise BadPlugin(["shelldon_manifest must return a Manifest(name=…)."])
+            raise BadPlugin([*self.problems, "shelldon_manifest must return a Manifest(name=…)."])
         self.behaviors: list[Behavior] = self._async_functions("behavior", "pet")
         commands: list[Command] = self._async_functions("commands", "pet, text")
         self.commands = {command.__name__.lower(): command for command in commands}
@@ -84,24 +90,29 @@ def _listed(handed: Any) -> list[Any]:
     return [] if handed is None else list(handed) if isinstance(handed, list | tuple) else [handed]
 
 
-def _hook_problems(module: object) -> Iterator[str]:
-    known = [name for name in vars(Hooks) if name.startswith("shelldon_")]
+def _hook_problems(module: object) -> Iterator[tuple[str, str]]:
     for name in dir(module):
         function = getattr(module, name, None)
         marked = inspect.isroutine(function) and hasattr(function, "shelldon_impl")
-        if name not in known:
+        if name not in _HOOKS:
             if marked:
-                yield f"There is no hook {name}. {suggestion(name, known)}"
+                yield name, f"There is no hook {name}. {suggestion(name, _HOOKS)}"
         elif not marked or function is None:
-            yield f"{name} needs @hookimpl above it."
+            yield name, f"{name} needs @hookimpl above it."
         elif inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
             yield (
-                f"{name} is `async def`, but a hook is a plain function that returns the async one:\n"
-                f"    @hookimpl\n    def {name}():\n        return my_async_function"
+                name,
+                (
+                    f"{name} is `async def`, but a hook is a plain function that returns the async one:\n"
+                    f"    @hookimpl\n    def {name}():\n        return my_async_function"
+                ),
             )
         else:
             allowed = list(inspect.signature(getattr(Hooks, name)).parameters)[1:]
             if not set(inspect.signature(function).parameters) <= set(allowed):
-                yield f"The signature must be {name}({', '.join(allowed)})."
+                yield name, f"The signature must be {name}({', '.join(allowed)})."
     if not hasattr(module, "shelldon_manifest"):
-        yield "It has no shelldon_manifest hook. `shelldon plugins new NAME` writes an example."
+        yield (
+            "shelldon_manifest",
+            "It has no shelldon_manifest hook. `shelldon plugins new NAME` writes an example.",
+        )

@@ -3,13 +3,15 @@
 from collections.abc import Mapping
 
 from ..bodies.chat import MAX_MESSAGE_CHARS
-from ..bodies.events import Event
+from ..bodies.events import PETS_OWN_EVENTS, Event
 from ..bodies.plugins import CallAnswer, PluginCall, PluginOrder
 from ..errors import OwnerError
 from ..text import encodable, shorten
 from .hooks import Behavior
 from .loading import Plugin
 from .pet import Pet, World
+
+_ACTIONS_AN_EVENT = 10
 
 
 class Running:
@@ -26,9 +28,12 @@ class Running:
     def hear(self, event: Event) -> None:
         if event.is_for(self.plugin.manifest.subscribes):
             self.pet._backlog.add(event)
+            if event.kind in PETS_OWN_EVENTS:  # Keeping up with a busy pet is no flood.
+                self.pet._actions.earn(_ACTIONS_AN_EVENT)
 
     async def answer(self, call: PluginCall) -> None:
         """An `OwnerError` is a refusal. Anything else is a fault, which the caller deals with."""
+        self.pet._actions.earn(_ACTIONS_AN_EVENT)
         try:
             answer = CallAnswer(call.call_id, shorten(encodable(await self._serve(call)), MAX_MESSAGE_CHARS))
         except OwnerError as error:

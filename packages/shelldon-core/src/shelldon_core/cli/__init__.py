@@ -7,7 +7,7 @@ import click
 from shelldon_contracts.errors import OwnerError
 from shelldon_contracts.text import printable
 
-from . import data, running, talking, tools
+from . import data, plugins, running, talking, tools
 
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -22,11 +22,13 @@ def shelldon(context: click.Context) -> None:
         talking.chat()
 
 
-for _command in (*talking.COMMANDS, *running.COMMANDS, *data.COMMANDS, tools.tools):
+for _command in (*talking.COMMANDS, *running.COMMANDS, *data.COMMANDS, plugins.plugins, tools.tools):
     shelldon.add_command(_command)
 
 
 def _invoke(command: click.Command) -> None:
+    if sys.stdin:  # Piped answers are not read ahead, since a plugin's own process may ask the next question.
+        sys.stdin._CHUNK_SIZE = 1  # type: ignore[union-attr]
     try:
         command()
     except OwnerError as error:

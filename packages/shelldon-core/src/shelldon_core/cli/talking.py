@@ -38,13 +38,15 @@ def ask(text: tuple[str, ...]) -> None:
 
 @click.command()
 def init() -> None:
-    """Hatch the pet, or change its name or brain."""
+    """Hatch the pet, or change its name, brain or plugins."""
     from shelldon_contracts.home import Home
 
     from ..terminal.hatch import hatch
+    from ..workshop.configuring import offer_plugins
 
-    if not hatch(Home.locate(), stay_awake=False):
-        sys.exit(1)
+    has_brain = hatch(home := Home.locate(), stay_awake=False)
+    offer_plugins(home)
+    sys.exit(not has_brain)
 
 
 COMMANDS = (ask, init)

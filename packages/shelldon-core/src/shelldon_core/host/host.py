@@ -1,8 +1,10 @@
 """Running the plugins that core names, for as long as that core lives."""
 
 import asyncio
+import importlib
 import logging
 import os
+import site
 import time
 from collections.abc import Coroutine
 from contextlib import closing
@@ -27,7 +29,7 @@ from shelldon_contracts.runtime.secrets import fetch_secrets
 from shelldon_contracts.text import encodable
 
 from ..plugins import SHARED_HOST, channel_of
-from ..plugins.failures import describe_failure
+from ..plugins.failures import describe_failure, lacks_secret
 from .output import capture_output
 from .watch import Watch
 
@@ -102,8 +104,9 @@ class Host:
         name = order.name
         try:
             if missing := [secret for secret, value in secrets.items() if not value]:
-                raise NeedsSetup(f"It needs the secret {missing[0]}. Run: shelldon plugins configure {name}")
+                raise NeedsSetup(lacks_secret(name, missing[0]))
             if name not in self._loaded:
+                importlib.invalidate_caches()
                 with self._watch.importing(name):
                     self._loaded[name] = Plugin(import_plugin(order.source))
             self._running[name] = Running(self._loaded[name], order, secrets, self)
@@ -176,4 +179,6 @@ class Host:
 
 def serve_host(launch: Launch, role: str) -> None:
     capture_output()
+    for folder in site.getsitepackages():  # What was installed since the supervisor started.
+        site.addsitedir(folder)
     run_actor(launch, lambda: Host(launch, role).serve())

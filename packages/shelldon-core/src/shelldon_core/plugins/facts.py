@@ -50,6 +50,8 @@ class Facts(Struct, omit_defaults=True):
     tools: tuple[PluginTool, ...] = ()
     commands: tuple[CommandInfo, ...] = ()
     control: bool = False
+    has_setup: bool = False
+    has_diagnosis: bool = False
 
     @property
     def role(self) -> str:

@@ -14,3 +14,7 @@ def describe_failure(error: BaseException) -> str:
 
 def first_line(words: str) -> str:
     return words.partition("\nTraceback")[0].partition("\n  + Exception Group")[0].strip()
+
+
+def lacks_secret(plugin: str, secret: str) -> str:
+    return f"It needs the secret {secret}. Run: shelldon plugins configure {plugin}"

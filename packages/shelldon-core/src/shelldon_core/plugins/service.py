@@ -65,6 +65,11 @@ class Plugins:
                 "schema": member.facts.schema,
                 "settings": own_settings(self.registry.table_of(member.facts)),
                 "secrets": member.facts.secrets,
+                "troubled": bool(member.error),
+                "table": member.facts.table or member.facts.name,
+                "module": member.facts.source,
+                "has_setup": member.facts.has_setup,
+                "has_diagnosis": member.facts.has_diagnosis,
             }
             for member in sorted(self.registry.members.values(), key=lambda member: member.facts.name)
         ]

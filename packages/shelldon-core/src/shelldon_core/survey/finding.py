@@ -48,6 +48,8 @@ def _stamp(files: Iterable[Path], salt: str = "") -> str:
 def declared_range(facts: Facts) -> str:
     """From the metadata or the file's text, since a plugin for another version may not even import."""
     if not facts.distribution:
+        if not facts.source.endswith(".py"):
+            return ""
         written = re.search(
             rb"""\bcontracts\s*=\s*["']([<>=~!][^"']*)["']""", Path(facts.source).read_bytes()
         )
@@ -78,3 +80,8 @@ def incompatibility(wanted: str) -> str:
     )
     laggard = "shelldon" if too_old else "the plugin"
     return f"It needs {CONTRACTS} {wanted}, and this is {ours}. Upgrade {laggard}."
+
+
+def contracts_requirement() -> str:
+    major, minor, *_ = map(int, importlib_metadata.version(CONTRACTS).split(".")[:2])
+    return f"{CONTRACTS}>={major}.{minor},<{major + 1 if major else f'0.{minor + 1}'}"

@@ -82,6 +82,8 @@ def _describe(facts: Facts, plugin: Plugin, tables: Tables) -> Facts:
         tools=tuple(tools),
         commands=tuple(CommandInfo(name, plugin.summary_of(name)) for name in plugin.commands),
         control=manifest.control,
+        has_setup=bool(plugin.hook.shelldon_setup.get_hookimpls()),
+        has_diagnosis=bool(plugin.hook.shelldon_diagnose.get_hookimpls()),
     )
     if why := incompatibility(manifest.contracts):
         return replace(facts, condition=Condition.INCOMPATIBLE, error=why)

@@ -1,0 +1,1 @@
+"""What `shelldon plugins` does: making, checking, installing and configuring."""

@@ -1,0 +1,54 @@
+"""The manual is held to the code."""
+
+import dataclasses
+import inspect
+import re
+from pathlib import Path
+from typing import get_args
+
+from plugin_files import shows
+
+from shelldon_contracts import Manifest, Pet
+from shelldon_contracts.bodies.events import EventData
+from shelldon_contracts.plugin.hooks import Hooks
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+def first_cells(page, heading):
+    section = (DOCS / page).read_text().partition(f"## {heading}")[2].partition("\n## ")[0]
+    return {cell.removeprefix("await ") for cell in re.findall(r"^\| `(.*?)` \|", section, re.MULTILINE)}
+
+
+def members(owner):
+    return {
+        name
+        if isinstance(member, property)
+        else f"{name}({', '.join(list(inspect.signature(member).parameters)[1:])})"
+        for name, member in vars(owner).items()
+        if not name.startswith("_")
+    }
+
+
+def test_the_plugin_reference_has_the_real_signatures():
+    page = "plugin-reference.md"
+    assert first_cells(page, "Hooks") == members(Hooks)
+    assert first_cells(page, "The handle") == members(Pet)
+    assert first_cells(page, "Manifest") == {field.name for field in dataclasses.fields(Manifest)}
+    assert first_cells(page, "Events") == {
+        f"{data.__name__}({', '.join(data.__struct_fields__)})" for data in get_args(EventData)
+    }
+
+
+def test_the_tutorial_passes_its_own_test_and_runs_in_a_pet(pet, tmp_path):
+    for name, code in re.findall(
+        r"```python\n# ([\w.]+).*?\n(.*?)```", (DOCS / "plugins.md").read_text(), re.DOTALL
+    ):
+        with (tmp_path / name).open("a") as file:
+            file.write(code)
+    assert "1 passed" in pet.command("plugins", "test", tmp_path / "test_tally.py").stdout
+    pet.command("plugins", "install", tmp_path / "tally.py")
+    owner = pet.start().client()
+    owner.ask("hi")
+    shows(pet, "1 chats", "widget-1")
+    assert owner.ask("/tally") == "1 so far."
