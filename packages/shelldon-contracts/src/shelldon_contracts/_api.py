@@ -45,6 +45,7 @@ from .plugin.manifest import Manifest, NeedsSetup
 from .plugin.pet import Pet
 from .plugin.setup import Setup
 from .plugin.tools import Tool
+from .plugin.validation import gpio_number
 
 __all__ = [
     "ROUTING_TABLE",
@@ -97,5 +98,6 @@ __all__ = [
     "Tool",
     "ToolUsed",
     "Welcome",
+    "gpio_number",
     "hookimpl",
 ]
