@@ -28,6 +28,8 @@ class ToolOrder(Body, frozen=True, tag="tool-order"):
     reach: Reach
     approved: bool = False
     """The owner has said yes to this very call."""
+    confidential: bool = False
+    """The turn has seen something of the vault."""
 
 
 class RunTool(Body, frozen=True, tag="run-tool"):

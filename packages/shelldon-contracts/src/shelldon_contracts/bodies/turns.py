@@ -60,6 +60,8 @@ class Turn(Body, frozen=True, tag="turn"):
     """The calls and results of the turn that stopped to ask about `decided`."""
     decided: ToolCall | None = None
     approved: bool = False
+    confidential: bool = False
+    """The turn that stopped had seen something of the vault."""
 
 
 class Question(Record, frozen=True):

@@ -44,7 +44,7 @@ class OpenTurn:
         """The one that is under way."""
         self.calls_made: Counter[tuple[str, str]] = Counter()
         self.question: Question | None = None
-        self.confidential = False
+        self.confidential = description.confidential
 
 
 class TurnRunner:
