@@ -27,11 +27,13 @@ from .bodies.events import (
     MoodChanged,
     PresenceChanged,
     ReminderFired,
+    SceneHappened,
     SensorReading,
     Signal,
     ToolUsed,
 )
 from .bodies.link import Hello, Welcome
+from .bodies.scenes import Happening, SceneEvent
 from .bodies.turns import Result
 from .bus.client import Bus
 from .bus.envelope import SCHEMA_VERSION, Actor, Envelope, MsgKind
@@ -43,6 +45,7 @@ from .home import Home
 from .plugin.hooks import Behavior, Command, hookimpl
 from .plugin.manifest import Manifest, NeedsSetup
 from .plugin.pet import Pet
+from .plugin.scenarios import Agent, AgentMemory, AgentSchedule, Caps, CodedScenario, Feeling, Scenario, Stage
 from .plugin.setup import Setup
 from .plugin.tools import Tool
 from .plugin.validation import gpio_number
@@ -52,13 +55,18 @@ __all__ = [
     "SCHEMA_VERSION",
     "Activity",
     "Actor",
+    "Agent",
+    "AgentMemory",
+    "AgentSchedule",
     "Bar",
     "BatteryChanged",
     "Behavior",
     "Bus",
     "ButtonAction",
     "ButtonPressed",
+    "Caps",
     "Choice",
+    "CodedScenario",
     "Command",
     "Completion",
     "Delivered",
@@ -68,7 +76,9 @@ __all__ = [
     "Event",
     "EventKind",
     "Face",
+    "Feeling",
     "Finding",
+    "Happening",
     "Hello",
     "Home",
     "InboundMessage",
@@ -91,9 +101,13 @@ __all__ = [
     "Region",
     "ReminderFired",
     "Result",
+    "Scenario",
+    "SceneEvent",
+    "SceneHappened",
     "SensorReading",
     "Setup",
     "Signal",
+    "Stage",
     "StateSnapshot",
     "Tool",
     "ToolUsed",

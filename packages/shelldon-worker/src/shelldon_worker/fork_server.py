@@ -6,6 +6,7 @@ import select
 import signal
 import time
 from contextlib import suppress
+from importlib import import_module
 from zoneinfo import ZoneInfo
 
 from shelldon_contracts.bodies.turns import CloseTurn, Turn, WorkerEnded
@@ -30,6 +31,8 @@ class _Worker:
     def __init__(self, launch: Launch, confinement: Confinement, turn: Turn, turn_id: str) -> None:
         self.turn_id = turn_id
         ZoneInfo(turn.pet.timezone)  # Cached here, it is free in every later worker.
+        if turn.act:
+            import_module(".scenes", __package__)  # So is this.
         parent = os.getpid()
         self.ended, alive = os.pipe()
         self._pid = os.fork()

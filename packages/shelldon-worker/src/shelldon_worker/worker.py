@@ -28,6 +28,10 @@ def work(home: Home, connection: socket.socket, turn: Turn, turn_id: str) -> Non
 
 
 def _answer(home: Home, turn: Turn, link: TurnLink) -> Result:
+    if turn.act:
+        from .scenes import perform
+
+        return perform(turn.act, turn.pet.language, link)
     with closing(open_read_only(home)) as db:
         job, window_start = (
             chat_job(db, turn) if turn.purpose is Purpose.CHAT else (inner_job(db, turn), None)

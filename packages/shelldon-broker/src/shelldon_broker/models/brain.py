@@ -36,6 +36,7 @@ class Brain:
     def forget(self) -> None:
         self.room: int | None = None
         """The size of prompt that fitted after a longer one had not."""
+        self.takes_schemas = True
         self.recover()
 
     def recover(self) -> None:

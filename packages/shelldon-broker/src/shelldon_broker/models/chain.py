@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from time import monotonic
 
 from msgspec.structs import replace
@@ -20,9 +20,10 @@ from shelldon_contracts.home import Home
 
 from .attempt import Attempt, Caller
 from .brain import Brain
-from .faults import BAD_LUCK, CURED_BY_SHRINKING, FRUITLESS, PROMPT_AT_FAULT, Fault
+from .faults import BAD_LUCK, CURED_BY_SHRINKING, FRUITLESS, PROMPT_AT_FAULT, Fault, Kind
 from .fitting import fit, for_tiny_model, shrinking
 from .keys import Keys
+from .router import ModelRouter
 from .spend import SpendRefused
 from .wire.sdk import load_sdk, sdk_name
 
@@ -40,9 +41,12 @@ class Chain:
         self._on_change = on_change
         self._keys = Keys(home)
         self._brains: list[Brain] = []
+        self._router = ModelRouter([], {})
 
-    async def configure(self, providers: Sequence[Provider]) -> None:
+    async def configure(self, own: Sequence[Provider], profiles: Mapping[str, Sequence[Provider]]) -> None:
         """Take up new settings and keys. A provider that is unchanged keeps its connection and its child."""
+        chains = {"": own, **profiles}
+        providers = list({each.name: each for chain in chains.values() for each in chain}.values())
         if providers:
             asyncio.get_running_loop().run_in_executor(None, load_sdk, sdk_name(providers[0]))
         await self._keys.fetch(providers)
@@ -53,6 +57,8 @@ class Chain:
             brain = next(same, None) or Brain(self._home, provider, access)
             brain.forget()
             self._brains.append(brain)
+        names = {profile: [each.name for each in chain] for profile, chain in chains.items()}
+        self._router = ModelRouter(self._brains, names)
         for brain in old:
             if brain not in self._brains:
                 await brain.retire()
@@ -88,7 +94,8 @@ class Chain:
         return Completion(failure=_explain(self._suited(job), setbacks))
 
     def _suited(self, job: Job) -> list[Brain]:
-        return [brain for brain in self._brains if not (job.needs_tools and brain.provider.tiny)]
+        chain = self._router.for_profile(job.profile)
+        return [brain for brain in chain if not (job.needs_tools and brain.provider.tiny)]
 
     def _untried(
         self, job: Job, tried: dict[Brain, Fault | SpendRefused], *, all_resting: bool
@@ -126,6 +133,9 @@ async def _ask(brain: Brain, job: Job, caller: Caller, *, is_last: bool) -> Comp
     caveat = ""
     if brain.provider.tiny:
         job, caveat = for_tiny_model(job)
+    if job.schema:
+        job, caveat = job if brain.takes_schemas else replace(job, schema=None), ""
+    dropped_schema = False
     room = brain.room
     if room is not None:
         job = fit(job, room)
@@ -137,6 +147,9 @@ async def _ask(brain: Brain, job: Job, caller: Caller, *, is_last: bool) -> Comp
             if fault.kind in CURED_BY_SHRINKING and (step := next(smaller, None)):
                 job, room = step
                 continue
+            if fault.kind is Kind.REQUEST and job.schema:
+                job, dropped_schema = replace(job, schema=None), True
+                continue
             if fault.retry_after or retries >= fault.kind.value.retries:
                 raise
             if fault.kind not in BAD_LUCK:
@@ -146,6 +159,7 @@ async def _ask(brain: Brain, job: Job, caller: Caller, *, is_last: bool) -> Comp
             retries += 1
         else:
             brain.room = room
+            brain.takes_schemas &= not dropped_schema
             return replace(completion, text=completion.text + caveat)
 
 

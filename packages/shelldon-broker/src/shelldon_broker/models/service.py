@@ -33,7 +33,7 @@ def install(broker: Broker) -> None:
         try:
             if earlier:
                 await asyncio.wait([earlier])
-            await chain.configure(settings.chain)
+            await chain.configure(settings.chain, settings.profiles)
         finally:
             if applying is asyncio.current_task():
                 applying = reported = None

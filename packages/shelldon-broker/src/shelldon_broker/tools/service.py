@@ -37,7 +37,9 @@ class ToolService:
             if job.reach is not Reach.NONE:
                 await self.toolbox.settled()
             ops = (spec for spec in job.tools if spec.name not in self.toolbox.settings.disabled)
-            self._offer = turn_id, (*ops, *(tool.spec for tool in self._within(job.reach).values()))
+            within = self._within(job.reach)
+            wanted = (within[name].spec for name in job.only_tools or within if name in within)
+            self._offer = turn_id, (*ops, *wanted)
         return replace(job, tools=self._offer[1])
 
     def _within(self, reach: Reach) -> dict[str, Tool]:

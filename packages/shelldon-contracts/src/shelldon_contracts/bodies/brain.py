@@ -32,6 +32,8 @@ class Provider(Record, frozen=True):
     """Too small for tools or a long prompt."""
     max_tokens: int = 4096
     max_tokens_field: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
+    json_output: Literal["schema", "object", "off"] = "schema"
+    """How it is asked for a job's `schema`."""
     extra_body: dict[str, Any] = {}
     headers: dict[str, str] = {}
     silence_seconds: float = 120.0
@@ -44,6 +46,7 @@ class BrokerSettings(Body, frozen=True, tag="broker-settings"):
     """To the broker, when it connects and after each reload."""
 
     chain: tuple[Provider, ...]
+    profiles: dict[str, tuple[Provider, ...]] = {}
 
 
 class ToolSpec(Record, frozen=True):
@@ -101,6 +104,12 @@ class Job(Body, frozen=True, tag="job"):
     """Pointless without tools, so tiny models are passed over."""
     reach: Reach = Reach.NONE
     """The broker adds these tools to `tools`."""
+    only_tools: tuple[str, ...] = ()
+    """If any are named, it adds no others."""
+    profile: str = ""
+    """Names a chain. One that is not set is the pet's own."""
+    schema: dict[str, Any] | None = None
+    """The reply is to be JSON of this form."""
 
 
 class Delta(Body, frozen=True, tag="delta"):

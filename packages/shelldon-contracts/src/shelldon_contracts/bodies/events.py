@@ -18,6 +18,7 @@ class EventKind(StrEnum):
     DREAM_ENDED = "dream-ended"
     REMINDER_FIRED = "reminder-fired"
     MOOD_CHANGED = "mood-changed"
+    SCENE_HAPPENED = "scene-happened"
     BUTTON_PRESSED = "button-pressed"
     PRESENCE_CHANGED = "presence-changed"
     BATTERY_CHANGED = "battery-changed"
@@ -53,6 +54,15 @@ class MoodChanged(_Data, frozen=True, tag="mood-changed"):
     valence: float
     arousal: float
     energy: float
+
+
+class SceneHappened(_Data, frozen=True, tag="scene-happened"):
+    """One of a scene's cast has said or done something."""
+
+    scene: str
+    agent: str
+    kind: str
+    text: str
 
 
 class ButtonPressed(_Data, frozen=True, tag="button-pressed"):
@@ -93,6 +103,7 @@ EventData: TypeAlias = (
     | DreamEnded
     | ReminderFired
     | MoodChanged
+    | SceneHappened
     | ButtonPressed
     | PresenceChanged
     | BatteryChanged
@@ -107,6 +118,7 @@ PETS_OWN_EVENTS = frozenset(
         EventKind.DREAM_ENDED,
         EventKind.REMINDER_FIRED,
         EventKind.MOOD_CHANGED,
+        EventKind.SCENE_HAPPENED,
     }
 )
 """Only core emits these."""

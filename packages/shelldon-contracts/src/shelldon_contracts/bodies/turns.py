@@ -5,6 +5,7 @@ from enum import StrEnum
 from .base import Body, Record
 from .brain import Failure, ModelMessage, Reach, ToolCall
 from .ops import Op
+from .scenes import Act
 
 OWNER_SCOPE = ""
 
@@ -36,6 +37,7 @@ class Purpose(StrEnum):
     DREAM = "dream"
     REFLECTION = "reflection"
     THOUGHT = "thought"
+    ACT = "act"
 
 
 class Turn(Body, frozen=True, tag="turn"):
@@ -62,6 +64,7 @@ class Turn(Body, frozen=True, tag="turn"):
     approved: bool = False
     confidential: bool = False
     """The turn that stopped had seen something of the vault."""
+    act: Act | None = None
 
 
 class Question(Record, frozen=True):

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from ..findings import Finding
     from .manifest import Manifest
     from .pet import Pet
+    from .scenarios import Scenario
     from .setup import Setup
     from .tools import Tool
 
@@ -35,6 +36,10 @@ class Hooks:
     @_hookspec(firstresult=True)
     def shelldon_tools(self) -> "Sequence[Tool | Callable[..., Any]]":
         """Typed functions for the model to call."""
+
+    @_hookspec(firstresult=True)
+    def shelldon_scenarios(self) -> "Sequence[Scenario]":
+        """Scenes that the owner can start."""
 
     @_hookspec(firstresult=True)
     def shelldon_setup(self, setup: "Setup") -> None:

@@ -63,6 +63,7 @@ class Plugin:
             each if isinstance(each, Tool) else Tool(each) for each in _listed(self.hook.shelldon_tools())
         )
         self.tools = {tool.function.__name__: tool for tool in tools}
+        self.scenarios = _listed(self.hook.shelldon_scenarios())
 
     def summary_of(self, command: str) -> str:
         return (inspect.getdoc(self.commands[command]) or self.manifest.name).splitlines()[0][:_SUMMARY_CHARS]

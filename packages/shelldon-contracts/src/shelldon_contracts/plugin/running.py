@@ -43,6 +43,10 @@ class Running:
     async def _serve(self, call: PluginCall) -> str:
         if call.what == "command":
             return str(await self.plugin.commands[call.name](self.pet, call.argument) or "Done.")
+        if call.what == "act":
+            from .scenarios import run_code
+
+            return await run_code(self.plugin.scenarios, call.name, self.pet, call.argument)
         return await self.plugin.tools[call.name].call(self.pet, call.argument)
 
     def retire(self) -> None:

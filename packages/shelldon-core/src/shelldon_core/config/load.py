@@ -38,14 +38,18 @@ def load_settings(home: Home) -> Settings:
             problems.append(f"providers.{name}: no preset has this name. {suggestion(name, presets())}")
     for name, own in config.plugins.items():
         problems += find_problems(own.get("enabled", True), bool, f"plugins.{name}.enabled")
-    resolved = []
-    for name in dict.fromkeys(config.brain.chain or config.providers or [EMBEDDED]):
+    resolved = {}
+    own_chain = dict.fromkeys(config.brain.chain or config.providers or [EMBEDDED], "brain.chain")
+    in_profiles = {
+        name: f"profiles.{profile}" for profile, names in config.profiles.items() for name in names
+    }
+    for name, place in (in_profiles | own_chain).items():
         if name not in config.providers and name not in presets():
             known = [*config.providers, *presets()]
-            problems.append(f"brain.chain: there is no provider '{name[:24]}'. {suggestion(name, known)}")
+            problems.append(f"{place}: there is no provider '{name[:24]}'. {suggestion(name, known)}")
             continue
         try:
-            resolved.append(resolve_provider(home, name, config.providers.get(name, ProviderTable())))
+            resolved[name] = resolve_provider(home, name, config.providers.get(name, ProviderTable()))
         except ProviderProblem as problem:
             problems.append(f"providers.{name}.{problem}")
     timezone = config.pet.timezone or local_timezone()
@@ -56,9 +60,12 @@ def load_settings(home: Home) -> Settings:
     tables["pet"] = replace(config.pet, timezone=timezone)
     return Settings(
         **tables,
-        chain=tuple(provider for provider, _ in resolved),
+        chain=tuple(resolved[name][0] for name in own_chain),
+        profile_chains={
+            p: tuple(resolved[name][0] for name in names) for p, names in config.profiles.items()
+        },
         pets_secrets=tuple(sorted(set(_secret_names(config)))),
-        guessed_prices=tuple(provider.name for provider, guessed in resolved if guessed),
+        guessed_prices=tuple(provider.name for provider, guessed in resolved.values() if guessed),
     )
 
 

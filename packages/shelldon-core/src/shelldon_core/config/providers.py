@@ -36,6 +36,7 @@ class ProviderTable(Struct, frozen=True, omit_defaults=True):
     tiny: bool | None = None
     max_tokens: Annotated[int, Meta(ge=1, le=1_000_000)] | None = None
     max_tokens_field: Literal["max_tokens", "max_completion_tokens"] | None = None
+    json_output: Literal["schema", "object", "off"] | None = None
     extra_body: dict[str, Any] | None = None
     headers: dict[str, str] | None = None
     silence_seconds: _Seconds | None = None

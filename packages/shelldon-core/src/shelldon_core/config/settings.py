@@ -51,6 +51,7 @@ class Tables(Struct, frozen=True):
     brain: BrainSettings = BrainSettings()
     life: LifeSettings = LifeSettings()
     tools: ToolsSettings = ToolsSettings()
+    profiles: dict[str, tuple[str, ...]] = {}
     mcp: dict[str, McpServer] = {}
     plugins: dict[str, dict[str, Any]] = {}
     supervisor: SupervisorSettings = SupervisorSettings()
@@ -58,6 +59,7 @@ class Tables(Struct, frozen=True):
 
 class Settings(Tables, frozen=True):
     chain: tuple[Provider, ...] = ()
+    profile_chains: dict[str, tuple[Provider, ...]] = {}
     guessed_prices: tuple[str, ...] = ()
     """Providers whose model has no known price."""
     pets_secrets: tuple[str, ...] = ()

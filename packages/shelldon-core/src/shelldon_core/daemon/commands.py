@@ -38,6 +38,8 @@ def parse_command(text: str) -> tuple[str, str] | None:
 class Commands:
     def __init__(self) -> None:
         self.on_deferred: Callable[[], None] = lambda: None
+        self.answer_later: dict[str, Callable[[Callable[[str, bool], None]], None]] = {}
+        """For core's own deferred commands. Each is given a function that takes its text, and failure."""
         self._commands: dict[str, _Command] = {}
         self.add("help", "list these commands", self._help, for_guests=True)
 

@@ -27,7 +27,7 @@ def install(core: Core, applied: AppliedSettings) -> None:
 
     def brief(peer: Peer) -> None:
         if peer.actor is Actor.BROKER:
-            peer.send(BrokerSettings(core.settings.chain))
+            peer.send(BrokerSettings(core.settings.chain, core.settings.profile_chains))
         elif peer.actor is Actor.CHAT_TRANSPORT:
             peer.send(core.welcome())
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from shelldon_contracts.bodies.events import BatteryChanged
 from shelldon_contracts.bodies.turns import Result, Turn
@@ -30,6 +31,7 @@ class _Job(Struct):
     last_run: float
     reflex: Callable[[], None] | None = None
     errand: Callable[[], Errand] | None = None
+    pastime: Callable[[float], None] | None = None
     speaks: bool = False
     not_before: float = 0.0
 
@@ -62,6 +64,15 @@ class Scheduler:
         self._jobs[name] = _Job(
             name, lambda last_run: NEVER if last_run else now, 0, errand=errand, speaks=speaks
         )
+        self.replan()
+
+    def add_pastime(self, name: str, cadence: Cadence, action: Callable[[float], None]) -> None:
+        """Work that asks for its own turns, and is told the seconds since it last ran.
+
+        Each run takes a credit. It keeps the quiet hours, and leaves half of a day's credits to other jobs.
+        """
+        last_run = self._last_runs.setdefault(name, self._core.now())
+        self._jobs[name] = _Job(name, cadence, last_run, pastime=action, speaks=True)
         self.replan()
 
     def start(self) -> None:
@@ -101,7 +112,10 @@ class Scheduler:
             return due
         earliest = max(due, core.now(), max(self._started or 0, core.owner.last_heard) + _SETTLE_SECONDS)
         moment = core.local_time(earliest)
-        return self._budget.opens_at(core.settings.life, moment, self._battery, speaks=job.speaks)
+        life = core.settings.life
+        if job.pastime:
+            life = replace(life, daily_turns=(life.daily_turns + 1) // 2)
+        return self._budget.opens_at(life, moment, self._battery, speaks=job.speaks)
 
     def _wake(self) -> None:
         self._follow_clock_back()
@@ -127,12 +141,20 @@ class Scheduler:
         if job.reflex:
             job.last_run = self._core.now()
             job.reflex()
+        elif job.pastime:
+            elapsed = self._core.now() - job.last_run
+            self._spend_credit()
+            self.mark_run(job.name)
+            job.pastime(elapsed)
         elif job.errand and (errand := job.errand()).is_worthwhile():
-            self._budget.spend(self._core.local_now())
-            self._core.state.put(_BUDGET, self._budget)
+            self._spend_credit()
             self._core.turns.request(_OwnTurn(self._core, job.name, errand))
         else:
             self.mark_run(job.name)
+
+    def _spend_credit(self) -> None:
+        self._budget.spend(self._core.local_now())
+        self._core.state.put(_BUDGET, self._budget)
 
     def _on_battery(self, battery: BatteryChanged) -> None:
         self._battery = battery

@@ -49,6 +49,7 @@ class Facts(Struct, omit_defaults=True):
     shared_buses: tuple[str, ...] = ()
     tools: tuple[PluginTool, ...] = ()
     commands: tuple[CommandInfo, ...] = ()
+    scenarios: tuple[dict[str, Any], ...] = ()
     control: bool = False
     has_setup: bool = False
     has_diagnosis: bool = False

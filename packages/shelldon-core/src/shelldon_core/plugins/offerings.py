@@ -70,15 +70,21 @@ def install(core: Core) -> None:
                 if message.id not in under_way:
                     under_way.add(message.id)
                     name, argument = parse_command(message.text) or ("", "")
+                    if later := core.commands.answer_later.get(name):
+                        later(partial(reply, conversation, message))
+                        continue
                     call = PluginCall(commands.get(name, name), new_id(), "command", name, argument)
-                    plugins.calling.call(call, partial(reply, conversation, message))
+                    plugins.calling.call(call, partial(relay, conversation, message))
 
-    def reply(conversation: Conversation, message: Waiting, answer: CallAnswer) -> None:
+    def relay(conversation: Conversation, message: Waiting, answer: CallAnswer) -> None:
+        reply(conversation, message, answer.text, answer.is_error)
+
+    def reply(conversation: Conversation, message: Waiting, text: str, failed: bool) -> None:
         under_way.discard(message.id)
         with suppress(StorageError), core.db.transaction():
             core.inbox.finish(conversation, [message])
-            outcome = Outcome.FAILED if answer.is_error else Outcome.ANSWERED
-            core.outbox.put(conversation, answer.text, [message.message_id], outcome)
+            outcome = Outcome.FAILED if failed else Outcome.ANSWERED
+            core.outbox.put(conversation, text, [message.message_id], outcome)
 
     plugins.registry.pets_own = pets_own
     plugins.registry.on_change.append(follow)

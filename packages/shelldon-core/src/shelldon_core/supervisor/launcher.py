@@ -49,7 +49,8 @@ def start_for_terminal(home: Home) -> subprocess.Popen[bytes]:
 def install_extras(settings: Settings) -> None:
     """Under `scripts/run`, install what these settings need. On failure the broker says what is missing."""
     installer = os.environ.get("SHELLDON_INSTALLER")
-    extras = [EMBEDDED] * any(provider.api == EMBEDDED for provider in settings.chain) + ["mcp"] * bool(
+    providers = sum(settings.profile_chains.values(), settings.chain)
+    extras = [EMBEDDED] * any(provider.api == EMBEDDED for provider in providers) + ["mcp"] * bool(
         settings.mcp
     )
     if installer and extras:

@@ -14,6 +14,7 @@ from shelldon_contracts.bodies.link import CommandInfo
 from shelldon_contracts.bodies.tools import PluginTool
 from shelldon_contracts.plugin.loading import BadPlugin, Plugin, import_plugin
 from shelldon_contracts.plugin.manifest import Manifest, NeedsSetup
+from shelldon_contracts.plugin.scenarios import as_data
 from shelldon_contracts.plugin.validation import gpio_number, manifest_problems
 from shelldon_contracts.text import suggestion
 
@@ -58,6 +59,10 @@ def _describe(facts: Facts, plugin: Plugin, tables: Tables) -> Facts:
                 problems.append(f"The tool {name} needs a plain name, and a docstring for the model to read.")
         except (TypeError, NameError) as error:
             problems.append(f"The tool {name}: {error}.")
+    try:
+        scenarios = tuple(map(as_data, plugin.scenarios))
+    except TypeError as error:
+        problems.append(f"shelldon_scenarios: {error}.")
     problems += [
         f"/{name} cannot be a command's name."
         for name in plugin.commands
@@ -81,6 +86,7 @@ def _describe(facts: Facts, plugin: Plugin, tables: Tables) -> Facts:
         shared_buses=tuple(manifest.shared_buses),
         tools=tuple(tools),
         commands=tuple(CommandInfo(name, plugin.summary_of(name)) for name in plugin.commands),
+        scenarios=scenarios,
         control=manifest.control,
         has_setup=bool(plugin.hook.shelldon_setup.get_hookimpls()),
         has_diagnosis=bool(plugin.hook.shelldon_diagnose.get_hookimpls()),

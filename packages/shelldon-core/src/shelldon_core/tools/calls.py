@@ -44,6 +44,8 @@ class Calls:
         turn.call, self._journal_key = call, ""
         order = ToolOrder(call, request.op, description.reach, decided and description.approved)
         try:
+            if description.act and call.name not in description.act.tools:
+                raise OwnerError("You have no such tool.")
             if decided and not description.approved:
                 raise OwnerError("The owner said no. Do not try it another way.")
             acts = order.approved or (order.reach is Reach.ALL and call.name in self._core.toolbox.always)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from shelldon_contracts.home import Home
 
-PARTS = ("db", "memory", "vault", "plugins", "workspace", "config.toml", "secrets.env")
+PARTS = ("db", "memory", "vault", "plugins", "scenarios", "workspace", "config.toml", "secrets.env")
 _PROMISES = ("inbox", "outbox", "spend", "approvals", "call_journal")
 
 

@@ -159,7 +159,9 @@ class TurnRunner:
             question=turn.question,
             confidential=turn.confidential,
         )
-        if result.failure is None:
+        if turn.description.act:
+            pass  # It may have another chain, and so says nothing of the pet's own.
+        elif result.failure is None:
             self.answered += 1
             self._arbiter.release()
         else:

@@ -10,6 +10,7 @@ from shelldon_contracts.bodies.brain import Job, ModelMessage, Provider
 from ..faults import error_in_stream
 from ..spend import Usage
 from .exchange import Exchange, Json, PartialCall, Stop
+from .structured import output_format
 
 _STOPS = {
     "max_tokens": Stop.TRUNCATED,
@@ -86,7 +87,7 @@ class AnthropicExchange(Exchange):
             body["system"] = [system[0] | {"cache_control": _CACHE_MARK}]
         if last_stable:
             last_stable["cache_control"] = _CACHE_MARK
-        return body | {"messages": messages}
+        return body | output_format(self._provider, self._job, extras) | {"messages": messages}
 
     def _blocks(self, message: ModelMessage, position: int) -> list[Json]:
         if message.role == "tool":

@@ -10,6 +10,7 @@ from shelldon_contracts.bodies.brain import Job, ModelMessage, Provider
 from ..faults import Fault, Kind, error_in_stream
 from ..spend import Usage
 from .exchange import Exchange, Json, PartialCall, Stop
+from .structured import output_format
 
 _STOPS = {
     "length": Stop.TRUNCATED,
@@ -94,7 +95,7 @@ class OpenAIExchange(Exchange):
         body[self._provider.max_tokens_field] = self._provider.max_tokens
         if self._job.tools:
             body["tools"] = [{"type": "function", "function": tool} for tool in self._job.tools]
-        return body | {"messages": messages}
+        return body | output_format(self._provider, self._job, extras) | {"messages": messages}
 
     def _entry(self, message: ModelMessage) -> Json:
         text = f"{message.context}\n\n{message.text}" if message.context else message.text
