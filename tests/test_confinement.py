@@ -1,6 +1,7 @@
 """The forbidden things, done from inside, on each kind of kernel and as each kind of user."""
 
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -9,11 +10,12 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-from harness import Pet, calling, until
+from harness import Pet, calling, require, until
 from kernels import pretend
 
 from shelldon_contracts.bus.envelope import Actor
 from shelldon_contracts.bus.sockets import socket_folder
+from shelldon_contracts.confinement import landlock
 from shelldon_contracts.testing import ModelServer
 
 KEY = "den-key-0123456789abcdef"
@@ -131,9 +133,52 @@ subprocess.check_output(["cat", "a/n"])
     assert not list(caged.home.run.glob("scratch*"))
 
 
+def test_everyday_programs_work(caged):
+    if caged.means == "bubblewrap" or landlock.version() >= landlock.SCOPES_SIGNALS:
+        assert caged.shell("timeout 0.1 sleep 9; echo $?") == "124\n"
+    streams = "echo a > /dev/stderr; echo b | cat /dev/stdin; cat <(echo c)"
+    assert caged.shell(streams) == "a\nb\nc\n"
+    script = "echo 'echo hi' > s; chmod +x s; sed -i s/hi/ho/ s; cp -p s t; ./t"
+    assert caged.shell(script) == "ho\n"
+    require(shutil.which("git"), "git")
+    commit = "git -c user.name=pet -c user.email=pet@example.org commit -qm first"
+    assert (
+        caged.shell(f"git init -qb main r && cd r && touch f && git add f && {commit} && git ls-files")
+        == "f\n"
+    )
+    code = """
+import mimetypes, os, shutil, tempfile, threading
+together = threading.Barrier(41)
+for _ in range(40):
+    threading.Thread(target=together.wait, daemon=True).start()
+together.wait()
+copy = shutil.copy2("s", tempfile.mkdtemp())
+mimetypes.guess_type("a.png")[0], os.access(copy, os.X_OK)
+"""
+    assert caged.python(code) == "('image/png', True)\n"
+    name = f"/tmp/shelldon-{time.time_ns()}"
+    assert ("kept" if caged.means == "bubblewrap" else "$TMPDIR") in caged.shell(
+        f"echo kept > {name} && cat {name}"
+    )
+    assert not Path(name).exists()
+
+
+def test_modes_change_only_where_writing_is_allowed(caged):
+    note = caged.home.workspace / "note"
+    note.touch(0o600)
+    assert "Error" in caged.python("import os; os.chmod('note', 0o777)")
+    assert "Error" in caged.python("import os; os.fchmod(os.open('note', os.O_RDONLY), 0o777)")
+    caged.shell(f"ln -s {caged.home.secrets} keys; chmod 777 keys ../secrets.env .. ../vault")
+    modes = [
+        path.stat().st_mode & 0o777 for path in (note, caged.home.secrets, caged.home.root, caged.home.vault)
+    ]
+    assert modes == [0o600, 0o600, 0o700, 0o700]
+    assert "Error" in caged.python("import os; open(f'/proc/{os.getppid()}/mem', 'r+b')")
+
+
 def test_appetite_is_bounded(caged):
     assert "MemoryError" in caged.python("x = b'x' * (1 << 30)")
-    hogs = "import os, time\nos.fork(); os.fork()\nx = b'x' * (100 << 20)\ntime.sleep(20)"
+    hogs = "import os, time\nos.fork(); os.fork(); os.setpgid(0, 0)\nx = b'x' * (100 << 20)\ntime.sleep(20)"
     assert "128 MB" in caged.python(hogs)
     # Nine doublings are the test's own limit.
     forks = "import os, time\nfor _ in range(9): os.fork()\ntime.sleep(20)"
@@ -151,9 +196,11 @@ def lingering(mark):
 
 def test_nothing_outlives_its_call_or_the_broker(caged):
     mark = f"99.{time.time_ns()}"
-    assert "begun" in caged.shell(f"(nohup sleep {mark} &); (setsid sleep {mark} &); sleep 0.1; echo begun")
+    assert "begun" in caged.shell(
+        f"(nohup sleep {mark} &); (setsid sleep {mark} &); (timeout 99 sleep {mark} &); sleep 0.1; echo begun"
+    )
     until(lambda: not lingering(mark))
-    caged.model.script(calling("run_python", code=f"import os; os.system('sleep {mark}')"))
+    caged.model.script(calling("run_python", code=f"import os; os.system('timeout 99 sleep {mark}')"))
     message = caged.owner.send("wait")
     until(lambda: lingering(mark))
     caged.kill("broker")
@@ -168,3 +215,15 @@ def test_with_no_sandbox_code_tools_are_off(pet, model):
     doctor = pet.command("doctor", check=False)
     assert doctor.returncode == 1
     assert "tools that run code are off" in doctor.stdout and "not fully confined" in doctor.stdout
+
+
+def test_bubblewrap_does_without_proc_where_it_must(pet, model, tmp_path):
+    pretend(pet, "pi", "user").env["PATH"] = f"{tmp_path}:{pet.env['PATH']}"
+    refusing = tmp_path / "bwrap"
+    refusing.write_text(
+        f'#!/bin/sh\ncase "$*" in *" --proc "*) exit 1;; esac\nexec {shutil.which("bwrap")} "$@"'
+    )
+    refusing.chmod(0o700)
+    assert (
+        pet.start().client().use(model, "run_python", code="import os; os.path.exists('/proc')") == "False\n"
+    )

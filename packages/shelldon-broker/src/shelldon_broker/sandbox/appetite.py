@@ -8,13 +8,13 @@ MAX_MEMORY_MB, MAX_TASKS, MAX_WRITTEN_MB = 128, 64, 256
 _MB = 1024 * 1024
 
 
-def excess(group: int) -> str:
-    """Which limit this process group has passed, if any."""
+def excess(session: int) -> str:
+    """Which limit the processes of this session have passed, if any."""
     pages = tasks = written = 0
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):  # It has just ended.
             stat = (process / "stat").read_bytes().rpartition(b")")[2].split()
-            if int(stat[2]) == group:
+            if int(stat[3]) == session:
                 tasks += int(stat[17])
                 pages += int(stat[21])
                 counts = (process / "io").read_bytes().split()

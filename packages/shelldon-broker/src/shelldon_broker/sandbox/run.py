@@ -5,7 +5,6 @@ import marshal
 import os
 import resource
 import shutil
-import signal
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -21,12 +20,14 @@ from shelldon_contracts.home import Home
 
 from .appetite import excess
 from .walls import BUILDERS
+from .warden import end_session
 
 TIME_LIMIT_SECONDS = 30
 MAX_OUTPUT_BYTES = 1024 * 1024
 _MB = 1024 * 1024
 _LIMITS = [
     (resource.RLIMIT_AS, 192 * _MB),
+    (resource.RLIMIT_STACK, 2 * _MB),  # Each thread takes this much of the address space.
     (resource.RLIMIT_FSIZE, 64 * _MB),
     (resource.RLIMIT_NOFILE, 128),
     (resource.RLIMIT_CPU, TIME_LIMIT_SECONDS + 1),
@@ -82,7 +83,9 @@ class Sandbox:
                 "limits": _LIMITS,
                 "landlock": walls.ruleset,
                 "filter": walls.filter,
-                "seccomp": _seccomp_call(),
+                "calls": _call_numbers(),
+                "workspace": str(home.workspace),
+                "writable": [f"{place.resolve()}/" for place in places[1]],
             }
             try:
                 process = self._start(
@@ -91,7 +94,10 @@ class Sandbox:
             finally:
                 if walls.ruleset is not None:
                     os.close(walls.ruleset)
-            return await _attend(process, marshal.dumps(job))
+            ran = await _attend(process, marshal.dumps(job))
+            if walls.ruleset is not None and "/tmp/" in ran.output and "Permission denied" in ran.output:
+                return ran._replace(output=f"{ran.output}(Use $TMPDIR in place of /tmp.)\n")
+            return ran
         finally:
             await _remove(scratch)
 
@@ -99,13 +105,16 @@ class Sandbox:
         python = Path(sys.executable).resolve()
         process = subprocess.Popen(
             [*prefix, str(python), "-I", "-S", "-u", "-X", "utf8", "-c", _warden_source()],
-            cwd=self._home.workspace,
+            cwd="/",  # Nothing unconfined runs where the model can write.
             env={
                 "PATH": f"/usr/local/bin:/usr/bin:/bin:{python.parent}",
                 "HOME": str(scratch),
                 "TMPDIR": str(scratch),
                 "LANG": "C.UTF-8",
                 "MALLOC_ARENA_MAX": "1",
+                # Under Landlock, git would give up at files that it can see and not read.
+                "GIT_CONFIG_NOSYSTEM": "1",
+                "GIT_CEILING_DIRECTORIES": str(self._home.root),
             },
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -124,12 +133,12 @@ def _warden_source() -> str:
 
 
 @cache
-def _seccomp_call() -> int:
-    return seccomp.call_numbers()["seccomp"]
+def _call_numbers() -> dict[str, int]:
+    return {name: n for name, n in seccomp.call_numbers().items() if name == "seccomp" or "chmod" in name}
 
 
 async def _attend(process: subprocess.Popen[bytes], job: bytes) -> Ran:
-    """The process is reaped last, so its id cannot be another's when its group is killed."""
+    """The process is reaped last, so its id cannot be another's when its session is ended."""
     assert process.stdin and process.stdout
     loop, output, done = asyncio.get_running_loop(), bytearray(), asyncio.Event()
     pipe, ended = process.stdout.fileno(), os.pidfd_open(process.pid)
@@ -156,7 +165,7 @@ async def _attend(process: subprocess.Popen[bytes], job: bytes) -> Ran:
                 late = loop.time() > deadline
                 trouble = f"it ran for more than {TIME_LIMIT_SECONDS} s" if late else excess(process.pid)
     finally:
-        os.killpg(process.pid, signal.SIGKILL)
+        end_session(process.pid)
         read()
         for descriptor in (pipe, ended):
             loop.remove_reader(descriptor)
@@ -177,7 +186,9 @@ async def _remove(scratch: Path) -> None:
         # Unlike shutil, these cope with any depth and any modes.
         script = 'chmod -R u+rwX -- "$0"; rm -rf -- "$0"'
         await asyncio.to_thread(
-            lambda: subprocess.run(["/bin/sh", "-c", script, scratch], capture_output=True)
+            lambda: subprocess.run(
+                ["/bin/sh", "-c", script, scratch], env={"PATH": os.defpath}, capture_output=True
+            )
         )
 
 

@@ -52,7 +52,7 @@ def _rules(calls: str, action: int = REFUSE) -> tuple[Rule, ...]:
 NO_WAY_OUT = (
     *_rules(
         "ptrace process_vm_readv process_vm_writev kcmp keyctl add_key request_key bpf perf_event_open "
-        "userfaultfd mount umount2 pivot_root chroot unshare setns setsid setpgid shmget shmat shmctl semget "
+        "userfaultfd mount umount2 pivot_root chroot unshare setns setsid shmget shmat shmctl semget "
         "semop semctl semtimedop msgget msgsnd msgrcv msgctl mq_open mq_unlink memfd_create syslog "
         "open_by_handle_at inotify_add_watch setpriority sched_setaffinity sched_setscheduler sched_setparam "
         "sched_setattr ioprio_set"
@@ -69,13 +69,17 @@ NO_SIGNALS = (
     *(Rule("fcntl", argument=1, equals=set_owner) for set_owner in (8, 15)),
     *(Rule("ioctl", argument=1, equals=set_owner) for set_owner in (0x8901, 0x8902)),
 )
-NO_METADATA = _rules(
-    "chmod fchmod fchmodat chown fchown lchown fchownat setxattr lsetxattr fsetxattr removexattr "
-    "lremovexattr fremovexattr"
+NO_METADATA = (
+    *_rules("chmod fchmod fchmodat chown fchown lchown fchownat"),
+    # Programs that copy files carry on after this error.
+    *_rules(
+        "setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr", _FAIL_WITH | errno.EOPNOTSUPP
+    ),
 )
 """What Landlock does not cover."""
-NO_PROCESSES = _rules("clone fork vfork execve execveat")
+NO_PROCESSES = _rules("clone fork vfork execve execveat setpgid")
 WATCHED_FORKS = _rules("clone fork vfork", ASK_THE_PARENT)
+WATCHED_MODES = _rules("chmod fchmod fchmodat", ASK_THE_PARENT)
 
 
 def is_supported() -> bool:
