@@ -37,22 +37,62 @@ def test_a_model_writes_a_tool_the_owner_approves_and_the_next_turn_uses_it(pet,
     assert [call["outcome"] for call in listed["calls"]] == ["asked", "ran", "ran"]
 
 
-@pytest.mark.parametrize(
-    ("change", "complaint"),
-    [
-        ({"test": "assert double(2) == 5"}, "test failed"),
-        ({"test": "def test_it():\n    assert double(2) == 5"}, "test failed"),
+UNITTEST = """
+import unittest
+class Doubling(unittest.TestCase):
+    def setUp(self):
+        self.n = 2
+    def test_it(self):
+        self.assertEqual(double(self.n), {})
+        with self.assertRaises(ZeroDivisionError):
+            double(13)
+unittest.main()
+"""
+TEST_STYLES = [
+    "assert double(2) == {}",
+    "from double import double\ndef test_it():\n    assert double(2) == {}",
+    "async def test_it():\n    assert double(2) == {}",
+    "class TestIt:\n    def setup_method(s): s.n = 2\n    def test_it(s): assert double(s.n) == {}",
+    "def check():\n    assert double(2) == {}\nif __name__ == '__main__':\n    check()",
+    "assert double(1)\ntry:\n    assert double(2) == {}\nexcept Exception:\n    pass",
+    UNITTEST,
+]
+
+
+def test_a_tools_test_is_really_run_in_any_style(model, owner):
+    for style in TEST_STYLES:
+        assert "AssertionError" in owner.use(
+            model, "propose_tool", name="double", code=DOUBLE, test=style.format(5)
+        )
+        assert "Approved" in owner.use(
+            model, "propose_tool", name="double", code=DOUBLE, test=style.format(4)
+        )
+
+
+def test_a_bad_proposal_never_reaches_the_owner(model, owner):
+    for change, complaint in [
         ({"test": "exit()\nassert double(2) == 5"}, "test failed"),
-        ({"test": "pass"}, "must call"),
+        ({"test": "pass"}, "never called double"),
+        ({"test": "assert double"}, "never called double"),
+        ({"test": f"{DOUBLE}assert double(2) == 4"}, "never called double"),
+        ({"test": "if not double(2):\n    assert False"}, "No assertion ran"),
+        ({"test": "assert double(1)\ndef check():\n    assert double(2) == 5"}, "check never ran"),
+        ({"test": "def test_it():\n    yield\n    assert double(2) == 5\nassert double(1)"}, "never ran"),
         ({"code": "def double(n): 'Doc.'"}, "types"),
         ({"code": "def ("}, "not valid"),
         ({"name": "remember", "code": DOUBLE.replace("double", "remember")}, "taken"),
-    ],
-)
-def test_a_bad_proposal_never_reaches_the_owner(model, owner, change, complaint):
-    proposal = {"name": "double", "code": DOUBLE, "test": "assert double(2) == 4"} | change
-    assert complaint in owner.use(model, "propose_tool", **proposal)
-    assert owner.texts() == ["Hello!"]
+    ]:
+        proposal = {"name": "double", "code": DOUBLE, "test": "assert double(2) == 4"} | change
+        assert complaint in owner.use(model, "propose_tool", **proposal), change
+        assert set(owner.texts()) == {"Hello!"}
+
+
+def test_a_turn_gives_a_tool_one_strike_at_most(pet, model, owner):
+    owner.use(model, "propose_tool", name="double", code=DOUBLE, test="assert double(2) == 4")
+    model.script(Reply(calls=[Call("double", '{"n":' + " " * gap + "13}") for gap in range(3)]))
+    owner.ask("double them")
+    assert sum("ZeroDivisionError" in result for result in model.requests[-1].tool_results) == 3
+    assert pet.sql("SELECT strikes FROM own_tools") == [(1,)]
 
 
 def test_three_failures_in_a_row_quarantine_a_tool(pet, model):
@@ -225,6 +265,15 @@ def test_the_vault_is_read_by_leave_and_leaves_no_copy(pet, model, owner):
     owner.ask("thanks")
     assert "884106" not in model.requests[-1].text
     assert pet.files_holding("884106") == {"vault/notes.md"}
+
+
+def test_an_approval_starts_the_count_of_rounds_anew(pet, model, owner):
+    model.script(*(calling("read_file", path=".", offset=n) for n in range(11)))
+    append_line(model)
+    model.script(calling("read_file", path="count"))
+    assert "May I" in owner.ask("look, then count")
+    assert owner.ask("/approve") == "Hello!"
+    assert model.requests[-1].tool_results[-1] == "ran\n"
 
 
 def test_a_disabled_tool_is_neither_offered_nor_run(pet, model):

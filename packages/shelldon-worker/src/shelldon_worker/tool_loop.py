@@ -36,12 +36,12 @@ class ToolLoop:
 
     def run(self) -> Result:
         fruitless, calls, truncated = 0, self._unanswered(), False
-        for _ in range(MAX_ROUNDS + 1):
+        for rounds in range(MAX_ROUNDS + 1):
             results = self._run_round(calls, truncated)
             if len(results) < len(calls):
                 return Result("\n\n".join(self._said), proposed_ops=tuple(self._ops), paused=self._storable())
             fruitless = fruitless + 1 if results and all(result.is_error for result in results) else 0
-            if fruitless == _MAX_FRUITLESS_ROUNDS or self._rounds() >= MAX_ROUNDS:
+            if fruitless == _MAX_FRUITLESS_ROUNDS or rounds == MAX_ROUNDS:
                 break
             job = replace(self._job, messages=(*self._job.messages, *self._steps))
             completion = self._link.ask(job, Completion)
@@ -59,9 +59,6 @@ class ToolLoop:
         # What it said along the way may claim things that never happened, so that is left out.
         excuse = "I was going round in circles with my tools, so I stopped. Try asking in smaller steps?"
         return Result(excuse, proposed_ops=tuple(self._ops), unfinished=True)
-
-    def _rounds(self) -> int:
-        return sum(step.role == "assistant" for step in self._steps)
 
     def _unanswered(self) -> tuple[ToolCall, ...]:
         answered = {step.call_id for step in self._steps}

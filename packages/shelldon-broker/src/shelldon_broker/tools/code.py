@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from shelldon_contracts.bodies.brain import ToolSpec
@@ -11,7 +12,7 @@ from shelldon_contracts.bodies.tools import PROPOSE_TOOL, OwnTool
 from shelldon_contracts.text import encodable, shorten
 
 from ..sandbox.run import Ran, Sandbox
-from .tool import MAX_SHOWN_CHARS, Arguments, Tool, ToolBroke, ToolError, spec_of
+from .tool import MAX_SHOWN_CHARS, SELF_WRITTEN, Arguments, Tool, ToolBroke, ToolError, spec_of
 
 MAX_OWN_TOOLS = 50
 _TYPES = {
@@ -23,12 +24,6 @@ _TYPES = {
     "dict": "object",
 }
 _PASSED = "the test ran to its end"
-_RUN_TESTS = f"""
-for _name, _test in list(globals().items()):
-    if _name.startswith("test") and callable(_test) and _test.__code__.co_filename == "test":
-        _test()
-print({_PASSED!r})
-"""
 _CALL = """
 _result = {name}(**{arguments!r})
 if _result is not None:
@@ -55,12 +50,12 @@ def code_tools(sandbox: Sandbox, own: Sequence[OwnTool], is_taken: Callable[[str
                 raise ToolError(f"The name {name} is taken. Choose another.")
             if len(own) >= MAX_OWN_TOOLS:
                 raise ToolError(f"You have {MAX_OWN_TOOLS} tools already. Your owner can remove some.")
-        nodes = list(ast.walk(_parse(test)))
-        if not any(isinstance(n, ast.Assert) for n in nodes) or not any(
-            isinstance(n, ast.Name) and n.id == name for n in nodes
-        ):
-            raise ToolError(f"The test must call {name} and assert something of its result.")
-        ran = await sandbox.run(python=[(name, code), ("test", test), ("runner", _RUN_TESTS)])
+        _parse(test)
+        trial = Path(__file__).with_name("trial.py").read_text("utf-8")
+        given = f"given = {(name, code, test)!r}"
+        ran = await sandbox.run(
+            python=[("trial", trial), ("start", f"{given}\nrun_trial(*given)\nprint({_PASSED!r})")]
+        )
         if ran.trouble or not ran.output.endswith(f"{_PASSED}\n"):
             raise ToolError(
                 f"The test failed. Mend the tool and propose it again.\n{ran.output}{ran.trouble}"
@@ -79,7 +74,7 @@ def code_tools(sandbox: Sandbox, own: Sequence[OwnTool], is_taken: Callable[[str
             gated=True,
         ),
         Tool(spec_of(PROPOSE_TOOL, proposal, "name", "code", "test"), None, gated=True, vet=vet_proposal),
-        *(Tool(own_spec(tool), partial(run_own, tool), origin="self-written") for tool in own),
+        *(Tool(own_spec(tool), partial(run_own, tool), origin=SELF_WRITTEN) for tool in own),
     ]
 
 

@@ -8,15 +8,15 @@ from collections.abc import Awaitable, Callable, Sequence
 
 import httpx2
 
-from shelldon_contracts.bodies.tools import MAX_RESULT_CHARS
-
 from ..tls import tls_context
+from .charsets import decode_page
 from .readable import readable_text
 from .tool import ToolError
 
 Resolver = Callable[[str, int], Awaitable[list[str]]]
 
 MAX_REDIRECTS, MAX_PAGE_BYTES, TIME_LIMIT_SECONDS = 5, 2 * 1024 * 1024, 30
+_PART_CHARS = 15_000
 _GLOBAL_UNICAST, _NAT64 = ipaddress.ip_network("2000::/3"), ipaddress.ip_network("64:ff9b::/96")
 _HEADERS = {
     "User-Agent": "shelldon",
@@ -40,20 +40,31 @@ def is_public(written: str) -> bool:
     return address.is_global and not address.is_multicast and not written.startswith("192.0.0.")
 
 
-async def fetch(written: str, allowed_hosts: Sequence[str], resolver: Resolver = resolve) -> str:
+async def fetch(
+    written: str, allowed_hosts: Sequence[str], resolver: Resolver = resolve, *, offset: int = 0
+) -> str:
     try:
         url = httpx2.URL(written.strip() if "://" in written else f"https://{written.strip()}")
         async with asyncio.timeout(TIME_LIMIT_SECONDS):
             for _ in range(MAX_REDIRECTS + 1):
                 answer = await _get(url, await _addresses(url, allowed_hosts, resolver))
                 if isinstance(answer, str):
-                    return answer
+                    return _part(answer, max(offset, 0))
                 url = answer
     except TimeoutError:
         raise ToolError(f"The page took more than {TIME_LIMIT_SECONDS} s.") from None
     except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, OverflowError, zlib.error) as error:
         raise ToolError(f"The page could not be fetched: {str(error) or type(error).__name__}") from None
     raise ToolError(f"The page redirects more than {MAX_REDIRECTS} times.")
+
+
+def _part(text: str, offset: int) -> str:
+    if offset and offset >= len(text):
+        raise ToolError(f"The page has only {len(text):,} characters.")
+    end = offset + _PART_CHARS
+    return text[offset:end] + f"\n[{len(text):,} characters in all. Go on with offset={end}.]" * (
+        end < len(text)
+    )
 
 
 async def _addresses(url: httpx2.URL, allowed_hosts: Sequence[str], resolver: Resolver) -> list[str]:
@@ -90,11 +101,11 @@ async def _get(url: httpx2.URL, addresses: list[str]) -> str | httpx2.URL:
                 continue
             if response.has_redirect_location:
                 return url.join(response.headers["location"])
-            return await _text_of(response)
+            return await _text_of(response, url)
     raise ToolError(f"{url.host} has no address.")
 
 
-async def _text_of(response: httpx2.Response) -> str:
+async def _text_of(response: httpx2.Response, url: httpx2.URL) -> str:
     kind = response.headers.get("content-type", "text/plain").partition(";")[0].strip().lower()
     if not kind.startswith("text/") and not kind.endswith(("json", "xml")):
         raise ToolError(f"That is not text but {kind[:60]} (HTTP {response.status_code}).")
@@ -105,11 +116,13 @@ async def _text_of(response: httpx2.Response) -> str:
         data += unpacker.decompress(piece, MAX_PAGE_BYTES) if unpacker else piece
         if len(data) >= MAX_PAGE_BYTES or (unpacker and unpacker.eof):
             break
-    text = data[:MAX_PAGE_BYTES].decode(response.encoding or "utf-8", "replace")
+    text = decode_page(
+        data[:MAX_PAGE_BYTES], response.charset_encoding, is_markup=kind.endswith(("html", "xml"))
+    )
     if "html" in kind:
-        text = await asyncio.to_thread(readable_text, text)
-    if len(text) > MAX_RESULT_CHARS:
-        text = f"{text[: MAX_RESULT_CHARS - 100]}\n[The rest is cut off.]"
+        text = await asyncio.to_thread(readable_text, text, str(url))
+    if len(data) >= MAX_PAGE_BYTES:
+        text += f"\n[Only the first {MAX_PAGE_BYTES >> 20} MB were fetched.]"
     if response.is_error:
         raise ToolError(f"HTTP {response.status_code}: {text[:500]}")
     return text

@@ -21,7 +21,8 @@ from shelldon_contracts.runtime.secrets import fetch_secrets
 from .tool import Arguments, Tool, ToolError
 
 _MAX_LINE_BYTES = 1024 * 1024
-_START_SECONDS = 90
+_START_SECONDS, _END_SECONDS = 90, 5
+_FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 2, 600
 
 
 class _Answer(Struct):
@@ -29,6 +30,10 @@ class _Answer(Struct):
     text: str = ""
     is_error: bool = False
     failure: str = ""
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64]
 
 
 class McpLink:
@@ -40,6 +45,9 @@ class McpLink:
         self._name = name
         self._on_change = on_change
         self._child: asyncio.subprocess.Process | None = None
+        self._listener: asyncio.Task[None] | None = None
+        self._retries: asyncio.Task[None] | None = None
+        self._retired = False
         self._complaints = b""
         self._idle: asyncio.TimerHandle | None = None
         self._one_at_a_time = asyncio.Lock()
@@ -48,7 +56,7 @@ class McpLink:
         return [
             Tool(
                 ToolSpec(
-                    re.sub(r"[^A-Za-z0-9_-]", "_", f"{self._name}_{spec.name}")[:64],
+                    _plain(f"{self._name}_{spec.name}"),
                     spec.description,
                     {"properties": {}} | spec.parameters | {"type": "object"},
                 ),
@@ -63,10 +71,20 @@ class McpLink:
         with suppress(ToolError):
             async with self._running():
                 pass
+        if not (self.listing or self._retries or self._retired):
+            self._retries = asyncio.create_task(self._keep_looking())
+
+    async def _keep_looking(self) -> None:
+        pause = _FIRST_RETRY_SECONDS
+        while not self.listing:
+            await asyncio.sleep(pause)
+            await self.discover()
+            pause = min(2 * pause, _LAST_RETRY_SECONDS)
 
     async def _call(self, name: str, arguments: Arguments) -> str:
         async with self._running():
-            answer = await self._exchange({"name": name, "arguments": arguments}, self.server.timeout_seconds)
+            request = {"name": name, "arguments": arguments}
+            answer = await self._exchange(request, self.server.timeout_seconds, "The next call starts anew.")
         if answer.is_error:
             raise ToolError(answer.text)
         return answer.text
@@ -81,15 +99,17 @@ class McpLink:
                     await self._start()
                 yield
             except (OwnerError, OSError, ValueError, msgspec.DecodeError) as error:
-                self.close()
+                self._dismiss_child()
                 self.problem = redact(str(error) or "it did not answer in time")[:500]
                 raise ToolError(f"The MCP server {self._name} failed: {self.problem}") from None
             except asyncio.CancelledError:
-                self.close()
+                self._dismiss_child()
                 raise
             else:
                 self.problem = ""
-                self._idle = asyncio.get_running_loop().call_later(self.server.idle_seconds, self.close)
+                self._idle = asyncio.get_running_loop().call_later(
+                    self.server.idle_seconds, self._dismiss_child
+                )
             finally:
                 self._on_change()
 
@@ -100,36 +120,49 @@ class McpLink:
         secrets = await asyncio.to_thread(fetch_secrets, self._home, names) if names else {}
         if missing := [name for name in names if name not in secrets]:
             raise OwnerError(f"Put {missing[0]} in secrets.env, and run `shelldon reload`.")
+        if self._listener:  # The last server may still hold a lock or a port.
+            await asyncio.wait([self._listener], timeout=_END_SECONDS)
+        # Programs load code from where they start. The model can write in the workspace, and not here.
+        folder = self._home.root / "mcp" / _plain(self._name)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         pipe = asyncio.subprocess.PIPE
         self._child = child = await asyncio.create_subprocess_exec(
             *module_command(f"{__package__}.mcp_child"),
             env=harmless_environment() | {"PYTHONUTF8": "1"},
-            cwd=self._home.workspace,
+            cwd=folder,
             stdin=pipe,
             stdout=pipe,
             stderr=pipe,
             limit=_MAX_LINE_BYTES,
+            start_new_session=True,  # Ctrl-C must leave it time to end its server.
         )
         self._complaints = b""
         self._listener = asyncio.create_task(self._keep_complaints(child))
-        answer = await self._exchange((self.server, secrets), _START_SECONDS)
+        advice = f"Check [mcp.{self._name}] in config.toml."
+        answer = await self._exchange((self.server, secrets), _START_SECONDS, advice)
         self.listing = McpListing(self.server, answer.tools)
 
     async def _keep_complaints(self, child: asyncio.subprocess.Process) -> None:
         while child.stderr and (data := await child.stderr.read(65536)):
             self._complaints = (self._complaints + data)[-4000:]
 
-    async def _exchange(self, request: object, seconds: float) -> _Answer:
+    async def _exchange(self, request: object, seconds: float, advice: str) -> _Answer:
         assert self._child and self._child.stdin and self._child.stdout
         self._child.stdin.write(msgspec.json.encode(request) + b"\n")
         line = await asyncio.wait_for(self._child.stdout.readline(), seconds)
         answer = msgspec.json.decode(line, type=_Answer) if line else _Answer(failure="it ended")
         if answer.failure:
             last_words = redact(self._complaints.decode(errors="replace")).strip().rpartition("\n")[2]
-            raise OwnerError(f"{answer.failure}. {last_words} Check [mcp.{self._name}] in config.toml.")
+            raise OwnerError(f"{answer.failure}. {last_words} {advice}")
         return answer
 
-    def close(self) -> None:
+    def retire(self) -> None:
+        self._retired = True
+        if self._retries:
+            self._retries.cancel()
+        self._dismiss_child()
+
+    def _dismiss_child(self) -> None:
         child, self._child = self._child, None
         if child and child.stdin:
             child.stdin.close()

@@ -10,6 +10,7 @@ from shelldon_contracts.bodies.ops import op_name
 from shelldon_contracts.bodies.tools import (
     MAX_RESULT_CHARS,
     PROPOSE_TOOL,
+    READ_VAULT,
     RunTool,
     ToolOrder,
     ToolResult,
@@ -19,7 +20,7 @@ from shelldon_contracts.runtime.logs import without_secrets
 from shelldon_contracts.text import encodable, shorten
 
 from ..broker import Broker
-from .tool import Tool, ToolBroke, ToolError, question_about, read_arguments
+from .tool import BUILT_IN, SELF_WRITTEN, Tool, ToolBroke, ToolError, question_about, read_arguments
 from .toolbox import Toolbox
 
 log = logging.getLogger("shelldon")
@@ -66,11 +67,7 @@ class ToolService:
             names = ", ".join(spec.name for spec in self._offer[1])
             raise ToolError(f"There is no such tool. You have: {names or 'none'}.")
         arguments = read_arguments(call, tool.spec)
-        if (
-            tool.gated
-            and not order.approved
-            and (call.name not in settings.always or call.name == PROPOSE_TOOL)
-        ):
+        if not order.approved and self._must_ask(tool, order):
             question = question_about(tool, arguments)
             if tool.vet:
                 await tool.vet(arguments)
@@ -78,6 +75,13 @@ class ToolService:
         if tool.run is None:
             return RunTool(replace(call, arguments=msgspec.json.encode(arguments).decode()))
         return ToolResult(call.id, _fit(await tool.run(arguments)))
+
+    def _must_ask(self, tool: Tool, order: ToolOrder) -> bool:
+        name = tool.spec.name
+        if order.confidential and name != READ_VAULT:
+            # Only our own free tools are known to keep nothing and send nothing.
+            return tool.gated or tool.origin not in (BUILT_IN, SELF_WRITTEN)
+        return tool.gated and (name not in self.toolbox.settings.always or name == PROPOSE_TOOL)
 
 
 def _fit(text: str) -> str:

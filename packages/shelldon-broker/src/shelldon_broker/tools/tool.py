@@ -10,6 +10,7 @@ from shelldon_contracts.bodies.brain import ToolCall, ToolSpec
 Arguments: TypeAlias = dict[str, Any]
 
 MAX_SHOWN_CHARS = 20_000
+BUILT_IN, SELF_WRITTEN = "built in", "self-written"
 _TYPES: dict[str, tuple[type, ...]] = {
     "string": (str,),
     "integer": (int,),
@@ -33,7 +34,7 @@ class Tool(NamedTuple):
     run: Callable[[Arguments], Awaitable[str]] | None
     """None if it runs in core or in a plugin."""
     gated: bool = False
-    origin: str = "built in"
+    origin: str = BUILT_IN
     vet: Callable[[Arguments], Awaitable[None]] | None = None
     """Raises `ToolError` for a call that is not worth asking the owner about."""
 

@@ -2,13 +2,13 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
 
 from shelldon_contracts.bodies.ops import OP_NAMES
 from shelldon_contracts.bodies.tools import READ_VAULT, ToolCatalog, ToolInfo, ToolSettings
 from shelldon_contracts.home import Home
 
 from ..sandbox.run import Sandbox
-from ..sandbox.warden import TYPE_CHECKING
 from .code import code_tools
 from .tool import Arguments, Tool, spec_of
 from .workspace import Workspace
@@ -36,7 +36,7 @@ class Toolbox:
         if self._probe is None:
             self._probe = self._search(self._sandbox.find_means())
         for name in [name for name, link in self._links.items() if settings.mcp.get(name) != link.server]:
-            self._links.pop(name).close()
+            self._links.pop(name).retire()
         for name, server in settings.mcp.items():
             if name not in self._links:
                 from .mcp_link import McpLink
@@ -56,7 +56,7 @@ class Toolbox:
 
     async def close(self) -> None:
         for link in self._links.values():
-            link.close()
+            link.retire()
 
     def _search(self, search: Awaitable[None]) -> asyncio.Task[None]:
         async def searching() -> None:
@@ -72,7 +72,11 @@ class Toolbox:
         vault = "Look in the vault for notes with these words."
         found = [
             *Workspace(self._home.workspace).tools(),
-            Tool(spec_of("fetch_url", "Get a web page as text.", "url"), self._fetch, gated=True),
+            Tool(
+                spec_of("fetch_url", "Get a web page as text.", "url", offset="integer"),
+                self._fetch,
+                gated=True,
+            ),
             Tool(spec_of(READ_VAULT, vault, "query"), None, gated=True),
         ]
         if self._sandbox.means:
@@ -101,4 +105,4 @@ class Toolbox:
     async def _fetch(self, arguments: Arguments) -> str:
         from .fetch import fetch
 
-        return await fetch(arguments["url"], self.settings.allowed_hosts)
+        return await fetch(arguments["url"], self.settings.allowed_hosts, offset=arguments.get("offset", 0))

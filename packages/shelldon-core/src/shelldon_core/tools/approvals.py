@@ -15,7 +15,7 @@ from ..life.cadence import NEVER
 from ..store.inbox import Conversation
 from ..turns.errand import Errand
 from ..turns.talk import Talk
-from .pending import Approval, pending, read_approval, show_question, topic_of
+from .pending import Approval, pending, read_approval, show_question, tidy_vault, topic_of
 
 _KEEP_DECIDED_SECONDS = 30 * 86_400
 _GONE = "That has expired or been answered already. /approvals lists what is waiting."
@@ -39,6 +39,7 @@ class Resumption(Talk):
             resumed=approval.steps,
             decided=approval.question.call,
             approved=self._approved,
+            confidential=approval.confidential,
         )
 
     def finish(self, result: Result) -> str:
@@ -75,16 +76,20 @@ def install(core: Core) -> None:
 
     def resume(conversation: Conversation, number: str) -> Errand:
         query = "SELECT body, approved FROM approvals WHERE id = ? AND approved NOTNULL"
-        if not (row := core.db.execute(query, int(number)).fetchone()):
+        row = core.db.execute(query, int(number)).fetchone()
+        if not row or not (approval := read_approval(core, int(number), row[0])):
             raise OwnerError(_GONE)
-        return Resumption(core, conversation, int(number), read_approval(row[0]), bool(row[1]))
+        return Resumption(core, conversation, int(number), approval, bool(row[1]))
 
     def listing(*_: object) -> str:
-        return "\n\n".join(show_question(*each)[0] for each in pending(core).items()) or "Nothing is waiting."
+        waiting = pending(core)
+        core.outbox.truncate_log_after_delivery |= any(each.confidential for each in waiting.values())
+        return "\n\n".join(show_question(*each)[0] for each in waiting.items()) or "Nothing is waiting."
 
     def expire() -> None:
         with core.db.transaction():
             core.db.execute("DELETE FROM approvals WHERE expires <= ?", core.now() + 0.001)
+        tidy_vault(core)
 
     def list_pending() -> list[dict[str, Any]]:
         return [{"id": number, "question": each.question.text} for number, each in pending(core).items()]
@@ -92,6 +97,7 @@ def install(core: Core) -> None:
     core.commands.add("approve", "say yes to a tool", resume, on_arrival=partial(decide, approved=True))
     core.commands.add("deny", "say no to a tool", resume, on_arrival=partial(decide, approved=False))
     core.commands.add("approvals", "list what waits for your yes", listing, verbatim=True)
+    core.turns.on_change.append(partial(tidy_vault, core))
     core.queries.add("approvals", list_pending)
     core.scheduler.add_reflex(
         "approvals", lambda _: core.db.value("SELECT min(expires) FROM approvals") or NEVER, expire

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _LOG_ROWS, _LOGGED_CHARS = 1000, 300
 _INTERRUPTED = "A restart cut this call short. It may or may not have taken effect, and was not run again."
+_NOT_KEPT = "It has been run. What it gave was not kept, as you had looked in the vault."
 
 Runner = Callable[[OpenTurn, ToolCall], str | None]
 """Returns the result, raises `OwnerError`, or returns None and calls `finish` later."""
@@ -30,7 +31,7 @@ Runner = Callable[[OpenTurn, ToolCall], str | None]
 class Calls:
     def __init__(self, core: "Core") -> None:
         self.runners: dict[str, Runner] = {}
-        self.on_result: list[Callable[[ToolCall, ToolResult], None]] = []
+        self.on_result: list[Callable[[OpenTurn, ToolCall, ToolResult], None]] = []
         self._core = core
         self._journal_key = ""
         core.turns.on_fenced(ToolRequest, self._on_request)
@@ -42,13 +43,16 @@ class Calls:
         decided = call == description.decided and not turn.calls_made[call.name, call.arguments]
         turn.calls_made[call.name, call.arguments] += 1
         turn.call, self._journal_key = call, ""
-        order = ToolOrder(call, request.op, description.reach, decided and description.approved)
+        order = ToolOrder(
+            call, request.op, description.reach, decided and description.approved, turn.confidential
+        )
         try:
             if description.act and call.name not in description.act.tools:
                 raise OwnerError("You have no such tool.")
             if decided and not description.approved:
                 raise OwnerError("The owner said no. Do not try it another way.")
-            acts = order.approved or (order.reach is Reach.ALL and call.name in self._core.toolbox.always)
+            standing = order.reach is Reach.ALL and not turn.confidential
+            acts = order.approved or (standing and call.name in self._core.toolbox.always)
             if acts and call.name != READ_VAULT and (earlier := self._journal(turn, call)):
                 self._answer(turn, earlier)
                 return
@@ -61,7 +65,9 @@ class Calls:
     def _journal(self, turn: OpenTurn, call: ToolCall) -> ToolResult | None:
         """What an earlier try of this turn got from the call; or else note, durably, that it begins."""
         db, message = self._core.db, turn.source.first_message
-        key = f"{turn.calls_made[call.name, call.arguments]} {call.name} {call.arguments}"
+        # A confidential turn acts only by the one call that was approved, whose arguments stay out of here.
+        arguments = "" if turn.confidential else call.arguments
+        key = f"{call.name} {turn.calls_made[call.name, call.arguments]} {arguments}"
         query = "SELECT result, is_error FROM call_journal WHERE message = ? AND key = ?"
         if earlier := db.execute(query, message, key).fetchone():
             return ToolResult(call.id, earlier[0], bool(earlier[1]))
@@ -69,6 +75,22 @@ class Calls:
             db.execute("INSERT INTO call_journal VALUES (?, ?, ?, 1)", message, key, _INTERRUPTED)
         self._journal_key = key
         return None
+
+    def account(self, message: int) -> str:
+        """What has been done for a message, to go before a reply that would suggest that nothing was."""
+        query = "SELECT key, result = ?, is_error FROM call_journal WHERE message = ? ORDER BY rowid"
+        sentences = (
+            key.split()[0]
+            + (
+                " was cut short, and may have taken effect. "
+                if cut
+                else " ran into an error. "
+                if failed
+                else " ran. "
+            )
+            for key, cut, failed in self._core.db.execute(query, _INTERRUPTED, message)
+        )
+        return "".join(dict.fromkeys(sentences))
 
     def _on_authorised(self, turn: OpenTurn, run: RunTool, _: Envelope) -> None:
         try:
@@ -92,7 +114,7 @@ class Calls:
         with suppress(StorageError), self._core.db.transaction(synced=False):
             self._record(turn, call, result)
             for listener in self.on_result:
-                listener(call, result)
+                listener(turn, call, result)
         if not result.is_error and not result.question:
             self._core.events.emit(ToolUsed(call.name))
         self._answer(turn, result)
@@ -104,9 +126,10 @@ class Calls:
     def _record(self, turn: OpenTurn, call: ToolCall, result: ToolResult) -> None:
         db = self._core.db
         if self._journal_key:
+            text = _NOT_KEPT if turn.confidential else result.text
             db.execute(
                 "UPDATE call_journal SET result = ?, is_error = ? WHERE message = ? AND key = ?",
-                *(result.text, result.is_error, turn.source.first_message, self._journal_key),
+                *(text, result.is_error, turn.source.first_message, self._journal_key),
             )
         # What goes into memory has a log of its own, and what came from the vault has none.
         arguments = (

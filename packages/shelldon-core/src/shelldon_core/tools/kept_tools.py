@@ -14,6 +14,8 @@ from .toolbox import MAX_STRIKES
 
 
 def install(core: Core) -> None:
+    last_struck: dict[str, int | str] = {}
+
     def keep(_: OpenTurn, call: ToolCall) -> str:
         tool = msgspec.json.decode(call.arguments)
         with core.db.transaction():
@@ -26,14 +28,17 @@ def install(core: Core) -> None:
         core.toolbox.brief()
         return f"Approved. You now have {tool['name']}."
 
-    def count_strike(call: ToolCall, result: ToolResult) -> None:
+    def count_strike(turn: OpenTurn, call: ToolCall, result: ToolResult) -> None:
+        """One a turn at most: several calls may fail for one reason, before the model hears of it."""
+        occasion = turn.source.first_message or turn.id  # Another try at a message is the same turn.
         if not result.is_error:
             core.db.execute("UPDATE own_tools SET strikes = 0 WHERE name = ? AND strikes", call.name)
-        elif result.broke:
+        elif result.broke and last_struck.get(call.name) != occasion:
+            last_struck[call.name] = occasion
             strike = "UPDATE own_tools SET strikes = strikes + 1 WHERE name = ? RETURNING strikes"
             if core.db.value(strike, call.name) == MAX_STRIKES:
                 core.outbox.tell_owner(
-                    f"My tool {call.name} failed {MAX_STRIKES} times in a row, so I have put it away. "
+                    f"My tool {call.name} failed in {MAX_STRIKES} turns in a row, so I have put it away. "
                     f"/tools restore {call.name} brings it back."
                 )
                 core.db.after_commit(core.toolbox.brief)
