@@ -1,7 +1,7 @@
 """The panel's regions, and what can be drawn in them."""
 
 from enum import StrEnum
-from typing import Annotated, Any, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from msgspec import Meta
 
@@ -68,3 +68,47 @@ class StateSnapshot(Body, frozen=True, tag="state-snapshot"):
     seq: int
     content: Content | None
     """None gives the region's room back."""
+
+
+class CareSettings(Record, frozen=True):
+    """The owner's changes to a panel's `Care`."""
+
+    interval: Annotated[float, Meta(ge=0, le=86_400)] | None = None
+    burst: Annotated[int, Meta(ge=1, le=1000)] | None = None
+    partials: Annotated[int, Meta(ge=0, le=1000)] | None = None
+    sleep_after: Annotated[float, Meta(ge=0, le=86_400)] | None = None
+    stir_after: Annotated[float, Meta(ge=1, le=86_400)] | None = None
+
+
+class DisplaySettings(Record, frozen=True):
+    """The `[display]` table."""
+
+    rotation: Literal[0, 90, 180, 270] = 0
+    invert: bool = False
+    blinks: bool = True
+    captions: bool = True
+    caption_seconds: Annotated[float, Meta(ge=1, le=86_400)] = 120.0
+    hush_minutes: Annotated[float, Meta(ge=0, le=10_080)] = 60.0
+    faces: dict[str, Annotated[str, Meta(min_length=1, max_length=40)]] = {}
+    care: CareSettings = CareSettings()
+
+
+class DisplayPlan(Body, frozen=True, tag="display-plan"):
+    """To the display: when it connects, ahead of the snapshots, and after each reload."""
+
+    settings: DisplaySettings
+    pet_name: str
+
+
+class Frame(Body, frozen=True, tag="frame"):
+    """What the display shows now."""
+
+    png: bytes
+    expression: str
+    caption: str
+    drawn_to: int
+    """The highest `seq` among the snapshots in it."""
+    readable: bool = False
+    """A real panel shows every character of the caption."""
+    passing: bool = False
+    """A blink or a glance."""

@@ -1,0 +1,75 @@
+"""What the owner's buttons do, and the question on the panel that they can answer."""
+
+import asyncio
+import logging
+from contextlib import suppress
+
+from shelldon_contracts.bodies.chat import Outcome
+from shelldon_contracts.bodies.events import ButtonPressed
+from shelldon_contracts.bodies.turns import Purpose
+from shelldon_contracts.bus.envelope import Actor
+
+from ..daemon.core import Core
+from ..store.database import StorageError
+from ..tools.pending import pending
+from ..turns.chat import say_for_owner
+from .frames import Frames
+
+log = logging.getLogger("shelldon")
+
+
+class Buttons:
+    def __init__(self, core: Core, frames: Frames) -> None:
+        self._core = core
+        self._frames = frames
+        self._expiry: asyncio.TimerHandle | None = None
+        core.events.on(ButtonPressed, self._on_press)
+        core.turns.on_change.append(self._offer_question)
+        core.on_reload.append(self._offer_question)
+        core.hub.on_join.append(lambda peer: self._offer_question() if peer.actor is Actor.DISPLAY else None)
+
+    def _questions(self) -> dict[str, int]:
+        """As the panel words them, oldest first. With its number, no two read the same."""
+        return {
+            f"#{number} {approval.question.text}": number
+            for number, approval in pending(self._core).items()
+            if not approval.confidential and self._core.caption.may_show(approval.question.text)
+        }
+
+    def _offer_question(self) -> None:
+        core, questions = self._core, self._questions()
+        newest = next(reversed(questions), "")
+        core.caption.set_question(newest)
+        if self._expiry:
+            self._expiry.cancel()
+        if newest:
+            left = core.db.value("SELECT expires FROM approvals WHERE id = ?", questions[newest]) - core.now()
+            self._expiry = asyncio.get_running_loop().call_later(left + 0.01, self._offer_question)
+
+    def _on_press(self, press: ButtonPressed) -> None:
+        with suppress(StorageError):  # `status` shows a full disk.
+            if press.action == "hush":
+                self._hush()
+            elif press.action in ("approve", "deny"):
+                self._decide(press.action)
+
+    def _hush(self) -> None:
+        core, turn = self._core, self._core.turns.current
+        core.scheduler.hush(60 * core.settings.display.hush_minutes)
+        core.caption.show("")
+        if turn and (audience := turn.source.audience):
+            with core.db.transaction():
+                dropped = [message.message_id for message in core.inbox.waiting(audience)]
+                core.commands.run(audience, "stop", "")
+                core.outbox.put(audience, "Hushed by the button.", dropped, Outcome.FAILED)
+        elif turn and turn.description.purpose is Purpose.THOUGHT:
+            core.turns.cancel(turn.source)
+
+    def _decide(self, verdict: str) -> None:
+        shown = self._frames.shown
+        read = shown.caption if shown and shown.readable else ""
+        if read == self._core.caption.question and (number := self._questions().get(read)):
+            say_for_owner(self._core, f"/{verdict} {number}")
+            self._offer_question()
+        else:
+            log.info("a button's '%s' did nothing, as the panel shows no question in full", verdict)

@@ -1,0 +1,82 @@
+"""Finding, for each character, an installed font that has it. Fonts are opened only when they are needed."""
+
+import os
+import re
+import unicodedata
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from PIL import ImageFont
+
+_BUILT_IN = ""
+"""Pillow's own, which has little more than ASCII."""
+_FAVOURITES = ("DejaVuSans.ttf", "NotoSans-Regular.ttf")
+_VARIANT = re.compile("bold|italic|oblique|light|thin|black|medium|condensed|serif|mono|math", re.IGNORECASE)
+_IN_NO_FONT = "\U0010fffe"
+_PROBE_SIZE = 16
+
+
+@lru_cache(maxsize=24)
+def open_font(path: str, size: int) -> ImageFont.FreeTypeFont:
+    font = ImageFont.truetype(path, size) if path else ImageFont.load_default(size)
+    assert isinstance(font, ImageFont.FreeTypeFont)
+    return font
+
+
+class Fonts:
+    def __init__(self, own_folder: Path) -> None:
+        self._own_folder = own_folder
+        self._useful: list[str] = []
+        self.covering = lru_cache(maxsize=4096)(self._covering)
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """The owner's first, and plain ones before bold or slanted ones."""
+        data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
+        folders = (
+            data / "fonts",
+            Path.home() / ".fonts",
+            Path("/usr/local/share/fonts"),
+            Path("/usr/share/fonts"),
+        )
+        installed = sorted(
+            (path for folder in folders for path in _font_files(folder)),
+            key=lambda path: (path.name not in _FAVOURITES, len(_VARIANT.findall(path.name)), path.name),
+        )
+        paths = [*map(str, _font_files(self._own_folder)), *map(str, installed)]
+        favoured = sum(path.name in _FAVOURITES for path in installed) + len(paths) - len(installed)
+        return [*paths[:favoured], _BUILT_IN, *paths[favoured:]]
+
+    @cached_property
+    def usual(self) -> str:
+        return self.covering("a") or _BUILT_IN
+
+    def _covering(self, grapheme: str) -> str | None:
+        """Joiners and variation selectors need no glyph."""
+        needed = [c for c in grapheme if unicodedata.category(c) != "Cf" and not "\ufe00" <= c <= "\ufe0f"]
+        if grapheme.isspace() or not needed:
+            return self.usual
+        for path in dict.fromkeys([self.paths[0], *self._useful, *self.paths]):
+            if _has_all(path, needed):
+                self._useful += [path] * (path not in self._useful)
+                return path
+        return None
+
+
+def _font_files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.suffix.lower() in (".ttf", ".otf", ".ttc"))
+
+
+@lru_cache(maxsize=3)
+def _probe(path: str) -> tuple[ImageFont.FreeTypeFont, bytes]:
+    """The font, and how it draws a character that it lacks."""
+    font = open_font.__wrapped__(path, _PROBE_SIZE).font_variant(layout_engine=ImageFont.Layout.BASIC)
+    return font, bytes(font.getmask(_IN_NO_FONT))
+
+
+def _has_all(path: str, characters: list[str]) -> bool:
+    try:
+        font, missing = _probe(path)
+        return all(bytes(font.getmask(character)) != missing for character in characters)
+    except OSError:  # It is damaged, or has only colour bitmaps.
+        return False

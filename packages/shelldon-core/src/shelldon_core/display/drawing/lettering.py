@@ -1,0 +1,115 @@
+"""Text that wraps and fits. Lines break where Unicode allows, and are never cut within a grapheme."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
+
+from PIL import Image, ImageDraw
+from wcwidth import iter_graphemes, iter_line_breaks
+
+from shelldon_contracts.text import printable
+
+from .fonts import Fonts, open_font
+
+_ELLIPSIS = "…"
+_STAND_INS = {"│": "|", "…": "...", "’": "'"}
+_LEADING = 1.2
+
+
+class Block(NamedTuple):
+    lines: tuple[str, ...]
+    size: int
+    cut: bool
+
+    @property
+    def height(self) -> int:
+        return len(self.lines) * line_height(self.size)
+
+
+def line_height(size: int) -> int:
+    return round(size * _LEADING)
+
+
+class Lettering:
+    def __init__(self, fonts: Fonts) -> None:
+        self._fonts = fonts
+        self.width_of = lru_cache(maxsize=2048)(self._width_of)
+
+    def legible(self, text: str) -> str:
+        """With a question mark for each letter that no font has, and without such emoji."""
+        text = printable(text).replace("\t", "    ")
+        return text if text.isascii() else "".join(map(self._legible, iter_graphemes(text)))
+
+    def has_all(self, text: str) -> bool:
+        strange = () if text.isascii() else iter_graphemes(text)
+        return all(each in _STAND_INS or self._fonts.covering(each) is not None for each in strange)
+
+    def _legible(self, grapheme: str) -> str:
+        if self._fonts.covering(grapheme) is not None:
+            return grapheme
+        return _STAND_INS.get(grapheme, "?" * unicodedata.category(grapheme[0]).startswith(("L", "N", "P")))
+
+    def fit(self, text: str, width: int, height: int, sizes: Sequence[int]) -> Block:
+        """At the first size that holds all of a legible text, or else cut short at the last."""
+        for size in sizes:
+            room, lines = max(height // line_height(size), 1), list[str]()
+            for line in self._wrap(text, width, size, split_words=size == sizes[-1]):
+                if line is None or len(lines) == room:
+                    break
+                lines.append(line)
+            else:
+                if line_height(size) <= height or size == sizes[-1]:
+                    return Block(tuple(lines), size, cut=line_height(size) > height)
+        graphemes, mark = list(iter_graphemes(lines.pop())), self.legible(_ELLIPSIS)
+        while graphemes and self.width_of("".join(graphemes) + mark, size) > width:
+            graphemes.pop()
+        return Block((*lines, "".join(graphemes).rstrip() + mark), size, cut=True)
+
+    def _wrap(self, text: str, width: int, size: int, *, split_words: bool) -> Iterator[str | None]:
+        """None stands for a word that is wider than a line."""
+        for paragraph in text.split("\n"):
+            line, used, start = "", 0.0, 0
+            for opportunity in iter_line_breaks(paragraph):
+                word, start = paragraph[start : opportunity.index], opportunity.index
+                too_wide = self.width_of(word.rstrip(), size) > width
+                if too_wide and not split_words:
+                    yield None
+                for piece in iter_graphemes(word) if too_wide else [word]:
+                    ink = self.width_of(piece.rstrip(), size)
+                    if line and ink and used + ink > width:
+                        yield line.rstrip()
+                        line, used = "", 0.0
+                    line += piece
+                    used += ink + (len(piece) - len(piece.rstrip())) * self.width_of(" ", size)
+            yield line.rstrip()
+
+    def draw(self, block: Block) -> Image.Image:
+        """A mask that is as wide as the longest line."""
+        widths = [round(self.width_of(line, block.size)) + 1 for line in block.lines]
+        mask = Image.new("1", (max(widths), block.height + 1))
+        pen, backwards = ImageDraw.Draw(mask), _is_right_to_left("".join(block.lines))
+        for row, (line, width) in enumerate(zip(block.lines, widths, strict=True)):
+            x = float(mask.width - width if backwards else 0)
+            baseline = row * line_height(block.size) + round(block.size * 0.95)
+            for path, run in self._runs(line)[:: -1 if backwards else 1]:
+                pen.text((round(x), baseline), run, 1, open_font(path, block.size), anchor="ls")
+                x += self.width_of(run, block.size)
+        return mask
+
+    def _runs(self, text: str) -> list[tuple[str, str]]:
+        """Each stretch that one font draws."""
+        fonts = self._fonts
+        if text.isascii():
+            return [(fonts.usual, text)]
+        stretches = groupby(iter_graphemes(text), fonts.covering)
+        return [(fonts.usual if path is None else path, "".join(run)) for path, run in stretches]
+
+    def _width_of(self, text: str, size: int) -> float:
+        return sum(open_font(path, size).getlength(run, "1") for path, run in self._runs(text))
+
+
+def _is_right_to_left(text: str) -> bool:
+    directions = (unicodedata.bidirectional(character) for character in text)
+    return next((each for each in directions if each in ("L", "R", "AL")), "L") != "L"
