@@ -22,8 +22,7 @@ class PiSugarServer:
         self.silent = False
         self.taps_before_reply = []
         self.requests = []
-        self.polls = 0
-        """Counted once the last reply of each has been sent."""
+        self._polls, self._replying = 0, threading.Lock()
         self._version, self._old_board = version, old_board
         self._folder = tempfile.TemporaryDirectory(prefix="sugar-")
         self._place = ("127.0.0.1", 0) if tcp else f"{self._folder.name}/server.sock"
@@ -33,6 +32,12 @@ class PiSugarServer:
     @property
     def address(self):
         return self._place if isinstance(self._place, str) else "{}:{}".format(*self._place)
+
+    @property
+    def polls(self):
+        """Those whose last reply has been sent."""
+        with self._replying:
+            return self._polls
 
     def __enter__(self):
         return self.start()
@@ -81,8 +86,9 @@ class PiSugarServer:
                         self.tap(self.taps_before_reply.pop(0))
                     if not self.silent:
                         reply = self._reply(request.removeprefix("get "))
-                        connection.sendall(f"{reply}\n".encode())
-                        self.polls += "charging" in request or reply == "battery_power_plugged: true"
+                        with self._replying:
+                            connection.sendall(f"{reply}\n".encode())
+                            self._polls += "charging" in request or reply == "battery_power_plugged: true"
         self._clients.remove(connection)
 
     def _reply(self, name):
