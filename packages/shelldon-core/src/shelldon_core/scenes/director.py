@@ -1,0 +1,241 @@
+"""The one scene that is on stage: starting and stopping it, and running the ticks that it is owed."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from shelldon_contracts.bodies.brain import Cause
+from shelldon_contracts.bodies.scenes import MAX_HAPPENING_CHARS, Happening, SceneEvent
+from shelldon_contracts.errors import OwnerError
+from shelldon_contracts.text import printable
+
+from ..daemon.core import Core
+from ..store.database import Database, StorageError
+from .conductor import Conductor
+from .feature import AWAKE, ON_STAGE
+from .governor import CapTripped
+from .ledger import Ledger, ledgers_in
+from .scene import Scene
+from .script import NARRATOR, OPENED, SPOKE, VISITOR, Script, Tuning
+from .troupe import Interrupted, NoModel, Troupe
+
+log = logging.getLogger("shelldon")
+
+MAX_TICKS = 100_000
+JOB = "scene"
+
+
+class Director:
+    def __init__(self, core: Core) -> None:
+        self.now = core.now
+        self.on_event: list[Callable[[Scene, SceneEvent], None]] = []
+        """Each is called within the event's transaction."""
+        self.on_change: list[Callable[[], None]] = []
+        self.on_trip: list[Callable[[Scene], None]] = []
+        self.trouble = ""
+        """Why the last ticks were given up."""
+        self.troupe = Troupe(core, self.changed)
+        self._core = core
+        self._task: asyncio.Task[None] | None = None
+        self._fleeting: Database | None = None
+        self._awake = core.state.get(AWAKE, bool, False)
+        self.scene = self._reopen()
+        core.on_stop.append(self._cancel)
+
+    @property
+    def busy(self) -> bool:
+        return bool(self.scene and self.scene.progress.owed and not self.trouble)
+
+    def on_stage(self) -> Scene:
+        if self.scene is None or self.scene.progress.state == "ended":
+            raise OwnerError("No scene is playing. `/scene` lists them, and `/scene start NAME` starts one.")
+        return self.scene
+
+    def ledger_of(self, name: str, kind: str) -> Ledger:
+        if kind != "memory":
+            return Ledger(self._core.db, name)
+        self._fleeting = self._fleeting or Database(Path(":memory:"))
+        return Ledger(self._fleeting, name)
+
+    def ledgers(self) -> list[Ledger]:
+        return [*ledgers_in(self._core.db), *(ledgers_in(self._fleeting) if self._fleeting else ())]
+
+    def start(
+        self, script: Script, words: str = "", ticks: int | None = None, *, fresh: bool, background: bool
+    ) -> Scene:
+        """An unfinished scene goes on from where it was, unless it is given a new question."""
+        words, ledger = _checked_words(words) if words else "", self.ledger_of(script.name, script.ledger)
+        _check_ticks(ticks or 1)
+        with self._core.db.transaction(), ledger.db.transaction():
+            self._core.db.after_rollback(self.rolled_back)
+            if old := self.scene:
+                background |= old.name == script.name and old.progress.state == "running"
+                self._set_aside(old)
+            scene = Scene(ledger, script, self) if ledger.exists() and not fresh else None
+            if (
+                scene is None
+                or scene.progress.state == "ended"
+                or (words and script.asks and not scene.awaits_answer)
+            ):
+                ledger.start_afresh()
+                scene = Scene(ledger, script, self)
+            self.scene = scene
+            with scene.changing() as progress:
+                ledger.put("script", script)
+                progress.state, progress.told = "running" if background else "paused", scene.projection.seq
+                if not scene.projection.seq:
+                    scene.record(NARRATOR, Happening(OPENED, script.opening))
+                if words:
+                    scene.record(VISITOR, Happening(SPOKE, words, 4))
+                usual = 0 if scene.awaits_answer else script.opening_ticks
+                self._owe(scene, usual if ticks is None else ticks)
+            self._core.state.put(ON_STAGE, (script.name, script.ledger))
+            self._core.scheduler.mark_run(JOB)
+        return scene
+
+    def step(self, ticks: int, *, unasked: bool = False) -> None:
+        _check_ticks(ticks)
+        scene = self.on_stage()
+        with scene.changing(synced=not unasked) as progress:
+            progress.told = progress.told if self.busy else scene.projection.seq
+            self._owe(scene, ticks, unasked=unasked)
+
+    def say(self, words: str, ticks: int | None = None) -> None:
+        scene, words = self.on_stage(), _checked_words(words)
+        _check_ticks(ticks or 1)
+        usual = scene.script.opening_ticks if scene.awaits_answer else 1
+        with scene.changing(synced=True) as progress:
+            scene.record(VISITOR, Happening(SPOKE, words, 4))
+            progress.told = progress.told if self.busy else scene.projection.seq
+            self._owe(scene, usual if ticks is None else ticks)
+
+    def halt(self, *, for_good: bool) -> None:
+        scene = self.on_stage()
+        with scene.changing(synced=True):
+            self._cancel()
+            scene.halt("ended" if for_good else "paused", "You stopped it." if for_good else "")
+            self._note_wakefulness()
+
+    def tune(self, tuning: Tuning) -> None:
+        scene = self.on_stage()
+        with scene.changing(synced=True):
+            scene.ledger.put("tuning", tuning)
+            scene.tuning = tuning
+            if not self.busy:
+                scene.take_up_tuning()
+        self._core.scheduler.replan()
+
+    def carry_on(self) -> None:
+        if self.scene and self.busy and self._task is None:
+            self._task = asyncio.create_task(self._run(self.scene))
+        self._core.scheduler.replan()
+
+    def appended(self, event: SceneEvent) -> None:
+        for listener in self.on_event if self.scene else ():
+            listener(self.scene, event)  # type: ignore[arg-type]
+
+    def changed(self) -> None:
+        for listener in self.on_change:
+            listener()
+
+    def rolled_back(self) -> None:
+        self._cancel()
+        self.scene, self.trouble = (
+            self._reopen(),
+            "It could not be stored. Check the disk, and step it again.",
+        )
+        self._awake = self._core.state.get(AWAKE, bool, False)
+        asyncio.get_running_loop().call_soon(self.changed)
+
+    def _reopen(self) -> Scene | None:
+        name, kind = self._core.state.get(ON_STAGE, tuple[str, str], ("", ""))
+        return Scene.open(self.ledger_of(name, kind), self) if name else None
+
+    def _set_aside(self, scene: Scene) -> None:
+        self._cancel()
+        if scene.progress.state != "ended":
+            with scene.changing():
+                scene.halt("paused", "")
+
+    def _owe(self, scene: Scene, ticks: int, *, unasked: bool = False) -> None:
+        progress = scene.progress
+        if progress.state != "ended":
+            if not self.busy:
+                scene.take_up_tuning()
+            progress.owed = min(progress.owed * self.busy + ticks, MAX_TICKS)
+            progress.unasked, progress.reason, progress.cap, self.trouble = unasked, "", "", ""
+        self._note_wakefulness()
+        self._core.db.after_commit(self.carry_on)
+
+    def _note_wakefulness(self) -> None:
+        scene = self.scene
+        awake = bool(
+            scene and scene.script.ledger == "sqlite" and (self.busy or scene.progress.state == "running")
+        )
+        if awake != self._awake:
+            self._core.state.put(AWAKE, awake, synced=False)
+            self._awake = awake
+
+    def _cancel(self) -> None:
+        task, self._task = self._task, None
+        if task and task is not asyncio.current_task():
+            task.cancel()
+
+    async def _run(self, scene: Scene) -> None:
+        with suppress(StorageError):  # `rolled_back` has dealt with it.
+            try:
+                await self._play_out(scene)
+            except CapTripped as tripped:
+                self._pause(scene, str(tripped), tripped.cap)
+            except NoModel as outage:
+                if outage.failure.cause is Cause.CAPPED:
+                    self._pause(scene, outage.failure.message, "daily_cap")
+                else:
+                    self._give_up(scene, outage.failure.message)
+            except StorageError:
+                raise
+            except OwnerError as error:
+                self._give_up(scene, str(error))
+            except Exception:  # It would come back with every restart, and take the pet with it.
+                log.exception("the scene %s failed", scene.name)
+                self._pause(scene, "Something went wrong in it. `shelldon logs` has the details.")
+            self._note_wakefulness()
+        if self._task is asyncio.current_task():
+            self._task = None
+        if self.busy and self.scene is scene:  # A transaction that could not even begin.
+            self.trouble = "It could not be stored. Check the disk, and step it again."
+        self.changed()
+
+    async def _play_out(self, scene: Scene) -> None:
+        conductor = Conductor(scene, self.troupe)
+        while scene.progress.owed:
+            with suppress(Interrupted):
+                await conductor.step()
+            await asyncio.sleep(0)  # A tick in which nobody acts awaits nothing else.
+
+    def _pause(self, scene: Scene, reason: str, cap: str = "") -> None:
+        with scene.changing(synced=True):
+            scene.halt("paused", reason, cap)
+            for listener in self.on_trip:
+                listener(scene)
+
+    def _give_up(self, scene: Scene, trouble: str) -> None:
+        """A running scene stays so, and tries again when its time comes."""
+        self.trouble = trouble
+        with scene.changing() as progress:
+            progress.owed = 0
+
+
+def _check_ticks(ticks: int) -> None:
+    if not 0 < ticks <= MAX_TICKS:
+        raise OwnerError(f"Give a number of ticks from 1 to {MAX_TICKS:,}.")
+
+
+def _checked_words(words: str) -> str:
+    if not printable(words).strip():
+        raise OwnerError("Say something, as in `/scene say Hello, everyone`.")
+    if len(words) > MAX_HAPPENING_CHARS:
+        raise OwnerError(f"That is too long for a scene: the limit is {MAX_HAPPENING_CHARS:,} characters.")
+    return words

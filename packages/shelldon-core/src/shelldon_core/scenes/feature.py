@@ -1,0 +1,42 @@
+"""The little of scenes that every pet pays for."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+from shelldon_contracts.bus.envelope import Actor
+
+from ..daemon.core import Core
+from ..daemon.hub import Peer
+
+if TYPE_CHECKING:
+    from ..memory.erasure import Trace
+    from .slash import SceneCommand
+
+ON_STAGE = "scene"
+AWAKE = "scene-awake"
+"""Whether a scene is to go on after a restart."""
+
+
+def install(core: Core) -> None:
+    @cache
+    def loaded() -> "SceneCommand":
+        from .wiring import assemble
+
+        return assemble(core)
+
+    def on_join(peer: Peer) -> None:
+        if peer.actor is Actor.BROKER and core.state.get(AWAKE, bool, False):
+            loaded().director.carry_on()
+
+    def on_forget(traces: Sequence["Trace"]) -> None:
+        if core.state.get(ON_STAGE, tuple[str, ...], ()):
+            from .forgetting import forget
+
+            forget(core, loaded().director, traces)
+
+    core.on_forget.append(on_forget)
+    core.hub.on_join.append(on_join)
+    core.queries.loaders["scene"] = loaded
+    core.commands.add("scene", "start, stop, step or speak to a scene", lambda *given: loaded().run(*given))
+    core.commands.answer_later["scene"] = lambda reply: loaded().answer_later(reply)
