@@ -105,7 +105,7 @@ class Troupe:
         answer = await self._call(scene, scene.name, stage)
         if answer.is_error:
             raise OwnerError(answer.text)
-        return [name for name in _decoded(answer.text, list[str], []) if name in scene.script.coded]
+        return [name for name in _decoded(answer.text, list[str], list[str]()) if name in scene.script.coded]
 
     async def run_code(self, scene: Scene, agent: str, stage: Stage) -> Happening | None:
         answer, failed = (
