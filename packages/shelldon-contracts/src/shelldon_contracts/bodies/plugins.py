@@ -64,6 +64,7 @@ class Nudge(Record, frozen=True, tag="nudge"):
 class Tell(Record, frozen=True, tag="tell"):
     text: Annotated[str, Meta(min_length=1, max_length=4000)]
     stale_after: Annotated[float, Meta(gt=0)] | None = None
+    casual: bool = False
 
 
 class WantTurn(Record, frozen=True, tag="want-turn"):

@@ -66,6 +66,7 @@ class Pet:
         self._tells = Allowance(TELLS_AT_ONCE, 1 / SECONDS_A_TELL)
         self._callbacks = threading.BoundedSemaphore(MAX_QUEUED_EVENTS)
         self._trouble = ""
+        self._context: str | None = None
         self._retired = False
 
     @property
@@ -145,11 +146,14 @@ class Pet:
         """Move the mood, each by -1 to 1, and perhaps pull a face for a moment."""
         self._act(wire.Nudge(valence, arousal, energy, face))
 
-    async def tell(self, text: str, *, stale_after: float | None = None) -> None:
-        """Send the owner these words. They wait for delivery, for `stale_after` seconds if that is given."""
+    async def tell(self, text: str, *, stale_after: float | None = None, casual: bool = False) -> None:
+        """Send the owner these words. They wait for delivery, for `stale_after` seconds if that is given.
+
+        Casual ones are dropped in the quiet hours.
+        """
         if not self._tells.take(self._loop.time()):
             raise Flood(f"it told the owner more than {TELLS_AT_ONCE} things at once")
-        self._act(wire.Tell(text, stale_after))
+        self._act(wire.Tell(text, stale_after, casual))
 
     async def ask_for_turn(self, reason: str) -> None:
         """Let the model decide whether to say something about this, if the pet's budget allows."""
@@ -157,7 +161,9 @@ class Pet:
 
     async def set_context(self, line: str) -> None:
         """One line of up to 120 characters for each of the owner's prompts. An empty one takes it away."""
-        self._act(wire.SetContext(" ".join(line.split())))
+        if (line := " ".join(line.split())) != self._context:
+            self._act(wire.SetContext(line))
+            self._context = line
 
     async def set_trouble(self, words: str) -> None:
         """Show a passing problem in `status`. Empty words say that it is over."""

@@ -15,6 +15,7 @@ from shelldon_contracts.text import printable
 
 from ..daemon.core import Core
 from ..daemon.hub import Peer
+from ..life.budget import quiet_until
 from ..life.thoughts import Thought
 from ..store.database import StorageError
 from ..turns.ops import Occasion
@@ -59,6 +60,8 @@ def install(core: Core) -> None:
                 core.reflexes.nudge(valence, arousal, energy)
                 if face:
                     core.ops.apply([SetFace(face)], Occasion(facts.name))
+            case wire.Tell(casual=True) if quiet_until(core.settings.life, core.local_now()):
+                pass
             case wire.Tell(text, stale_after):
                 core.outbox.tell_owner(text, due=core.now(), expires=stale_after and core.now() + stale_after)
             case wire.WantTurn(reason):

@@ -53,6 +53,11 @@ class Member:
         return self.facts.condition is Condition.READY and self.condition is not Condition.REFUSED
 
     @property
+    def state(self) -> str:
+        """As the owner sees it: one that waits for its hardware is not simply running."""
+        return "troubled" if self.condition is Condition.RUNNING and self.error else self.condition
+
+    @property
     def wanted(self) -> bool:
         return self.condition in (Condition.READY, Condition.RUNNING)
 
@@ -195,7 +200,7 @@ class Registry:
 
     def announce(self) -> None:
         problems = {
-            f"plugin {member.facts.name}": f"{member.condition}: {first_line(member.error)}"
+            f"plugin {member.facts.name}": f"{member.state}: {first_line(member.error)}"
             for member in self.members.values()
             if member.condition in _UNWELL or (member.condition is Condition.RUNNING and member.error)
         }

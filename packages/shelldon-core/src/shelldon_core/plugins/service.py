@@ -26,7 +26,7 @@ class Plugins:
         core.queries.add("plugins", self.listing)
         core.queries.add("pardon-plugin", self.registry.pardon)
         core.status_parts["plugins"] = lambda: {
-            member.facts.name: member.condition
+            member.facts.name: member.state
             for member in self.registry.members.values()
             if member.condition is not Condition.OFF
         }
@@ -55,7 +55,7 @@ class Plugins:
         return [
             {
                 "name": member.facts.name,
-                "state": member.condition,
+                "state": member.state,
                 "version": member.facts.version,
                 "description": member.facts.description,
                 "source": member.facts.distribution or member.facts.source,
