@@ -267,6 +267,40 @@ def test_the_vault_is_read_by_leave_and_leaves_no_copy(pet, model, owner):
     assert pet.files_holding("884106") == {"vault/notes.md"}
 
 
+def test_a_turn_stays_confidential_through_more_approvals(pet, model, owner):
+    owner.ask("/vault the safe opens with 884106")
+    model.script(calling("run_shell", command="true"))
+    owner.ask("try the shell")
+    owner.ask("/approve always")
+    model.script(
+        calling("read_vault", query="safe"),
+        calling("run_python", code="884106"),
+        calling("run_shell", command="echo 884106"),
+        calling("remember", text="884106"),
+        calling("read_vault", query="884106"),
+        Reply("It is 884106."),
+    )
+    owner.ask("what opens the safe?")
+    assert "│ echo 884106" in owner.ask("/approve"), "a standing approval must not carry a secret out"
+    assert "│ echo 884106" in owner.ask("/approvals")
+    until(lambda: all(name.startswith("vault/") for name in pet.files_holding("884106")))
+    pet.restart()
+    assert "May I use read_vault" in owner.ask("/approve")
+    assert model.requests[-1].tool_results[-2] == "884106\n"
+    assert "may store nothing" in model.requests[-1].tool_results[-1]
+    assert owner.ask("/deny") == "It is 884106."
+    owner.ask("thanks")
+    assert "884106" not in model.requests[-1].text
+    assert pet.files_holding("884106") == {"vault/notes.md"}
+
+    model.script(calling("read_vault", query="safe"), calling("run_shell", command="echo 884106"))
+    model.default = Reply(status=413)
+    owner.ask("once more")
+    owner.ask("/approve")
+    assert "run_shell ran" in owner.ask("/approve")
+    until(lambda: pet.files_holding("884106") == {"vault/notes.md"})
+
+
 def test_an_approval_starts_the_count_of_rounds_anew(pet, model, owner):
     model.script(*(calling("read_file", path=".", offset=n) for n in range(11)))
     append_line(model)
@@ -274,6 +308,20 @@ def test_an_approval_starts_the_count_of_rounds_anew(pet, model, owner):
     assert "May I" in owner.ask("look, then count")
     assert owner.ask("/approve") == "Hello!"
     assert model.requests[-1].tool_results[-1] == "ran\n"
+
+
+def test_the_owner_hears_that_an_action_ran_however_the_turn_ends(pet, model, owner):
+    endings = {
+        "circles": calling("nothing"),
+        "could not": Reply(status=413),
+        "can't think": Reply(status=402),
+    }
+    for count, (excuse, model.default) in enumerate(endings.items(), 1):
+        append_line(model)
+        owner.ask("count")
+        reply = owner.ask("/approve")
+        assert reply.startswith("run_shell ran.") and excuse in reply
+        assert runs(pet) == count
 
 
 def test_a_disabled_tool_is_neither_offered_nor_run(pet, model):

@@ -62,14 +62,16 @@ class ChatTurn(TurnSource):
         )
 
     def complete(self, result: Result) -> Next:
-        core = self._core
+        core, done = self._core, self._core.calls.account(self.first_message)
         if result.failure and self._errand.waits_out_outages and self._may_pass(result.failure):
-            return self._hold(result.failure)
+            return self._hold(result.failure, done)
         with core.db.transaction():
             core.meter.save()
             if result.failure:
-                return self._end(f"I could not do that. {self._reason(result.failure)}", Outcome.FAILED)
-            return self._end(self._errand.finish(result), Outcome.ANSWERED, self._errand.manner)
+                excuse = f"{done}I could not {'go on' if done else 'do that'}. {self._reason(result.failure)}"
+                return self._end(excuse, Outcome.FAILED)
+            reply = done * result.unfinished + self._errand.finish(result)
+            return self._end(reply, Outcome.ANSWERED, self._errand.manner)
 
     def _may_pass(self, failure: Failure) -> bool:
         """If models keep making nothing of it while they answer others, the message is at fault."""
@@ -81,7 +83,7 @@ class ChatTurn(TurnSource):
         with self._core.db.transaction():
             if self._batch[0].strikes + 1 >= _MAX_STRIKES:
                 apology = "Sorry, I fell over twice thinking about that, so I let it go. Try other words?"
-                return self._end(apology, Outcome.FAILED)
+                return self._end(self._core.calls.account(self.first_message) + apology, Outcome.FAILED)
             self._core.inbox.strike(self._batch)
         return Next.AGAIN
 
@@ -94,12 +96,12 @@ class ChatTurn(TurnSource):
             core.db.after_commit(lambda: core.turns.request(self))
         return Next.DONE
 
-    def _hold(self, failure: Failure) -> Next:
+    def _hold(self, failure: Failure, done: str) -> Next:
         """Each cause is told once. After that, the conversation is only shown that its messages wait."""
         core, reason = self._core, self._reason(failure)
         waiting = core.inbox.waiting(self.audience)
         ids = tuple(message.message_id for message in waiting)
-        if any(message.notice == reason for message in waiting):
+        if any(message.notice == done + reason for message in waiting):
             still = f"Still waiting. {reason}"
             core.outbox.show(Activity(self.audience.channel, self.audience.room, still, held=ids))
             return Next.HOLD
@@ -108,8 +110,8 @@ class ChatTurn(TurnSource):
         )
         with core.db.transaction():
             core.meter.save()
-            core.inbox.mark_told(self._batch, reason)
-            core.outbox.put(self.audience, notice, ids, Outcome.HELD)
+            core.inbox.mark_told(self._batch, done + reason)
+            core.outbox.put(self.audience, done + notice, ids, Outcome.HELD)
         return Next.HOLD
 
     def _reason(self, failure: Failure) -> str:

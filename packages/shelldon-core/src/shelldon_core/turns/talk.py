@@ -68,7 +68,8 @@ class Talk(Errand):
         if said:  # Apart, so that the model's words cannot pass for part of the question.
             core.outbox.put(conversation, said)
         steps = tuple(map(_without_text, result.paused)) if result.confidential else result.paused
-        question, self.manner = put_question(core, Approval(result.question, steps, self.errand))
+        approval = Approval(result.question, steps, self.errand, result.confidential)
+        question, self.manner = put_question(core, approval)
         return question
 
 
