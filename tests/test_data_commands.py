@@ -36,6 +36,15 @@ def test_an_import_goes_in_time_order_and_twice_adds_nothing(pet, tmp_path, runn
     assert "[Fri 2020-05-01]\nowner: 我下周要去北京出差" in pet.command("memory", "recall", "北京").stdout
 
 
+def test_an_import_from_the_future_leaves_recall_by_date_working(pet, tmp_path):
+    (tmp_path / "odd.jsonl").write_text(LINES.replace("2020", "2150"))
+    pet.command("history", "import", tmp_path / "odd.jsonl")
+    pet.command("ask", "a comet!")
+    (day,) = pet.sql("SELECT date(time, 'unixepoch') FROM messages WHERE text = 'a comet!'")[0]
+    assert "comet" in pet.command("memory", "recall", day).stdout
+    assert "北京" in pet.command("memory", "recall", "2150-05-01").stdout
+
+
 @pytest.mark.parametrize(
     "bad",
     [

@@ -13,6 +13,7 @@ from shelldon_contracts import Face
 from shelldon_contracts.bodies.events import BatteryChanged, MoodChanged, ReminderFired
 from shelldon_contracts.testing import Reply
 from shelldon_core.life.mood import RESTING
+from shelldon_core.transfer.backup import make_backup, stage_restore
 
 NO_DREAMS = '[life]\ndream_cron = ""\n'
 
@@ -87,6 +88,57 @@ def test_a_clock_set_back_stalls_nothing_and_repeats_nothing(pet, simulate):
     assert sim.clock.alarm - sim.clock.time <= 5 * MINUTE
     sim.live(3 * DAY)
     assert fired == ["03-01 13:00"]
+
+
+@pytest.mark.parametrize("while_off", [False, True])
+def test_reminders_outlive_a_clock_that_leaps_ahead_and_comes_back(pet, simulate, while_off):
+    sim = simulate()
+    owner, start = pet.client(adopts=True), sim.clock.time
+    for text in ("tomorrow at 9am dentist", "every day at 13:00 lunch", "every day at 14:00 nap"):
+        owner.ask(f"/remind {text}")
+
+    def set_clock(when):
+        if while_off:
+            sim.power_off()
+            sim.clock.time = when
+            sim.boot()
+        sim.jump_to(when)
+
+    set_clock(start + 3650 * DAY)
+    sim.live(DAY)
+    owner.ask("/remind cancel 3")
+    set_clock(start + MINUTE)
+    fired = firings(sim)
+    sim.live(DAY)
+    assert fired == ["03-01 13:00", "03-02 09:00"]
+    assert any("set again" in text and "dentist" in text for text in heard_unasked(owner) + owner.texts())
+
+
+def test_two_times_and_every_other_day_keep_their_hours_through_a_clock_change(pet, simulate):
+    sim = simulate("2027-03-12T12:00Z", zone="America/New_York")
+    fired = firings(sim)
+    pet.client().ask("/remind every 2 days at 9am and 9pm pills")
+    sim.live(3 * DAY)
+    assert fired == ["03-12 14:00", "03-13 02:00", "03-14 13:00", "03-15 01:00"]
+
+
+def test_a_restore_keeps_newer_reminders_and_refires_no_old_one(pet, simulate, tmp_path):
+    sim = simulate()
+    owner = pet.client(adopts=True)
+    for text in ("in 1 hour kettle", "every day at 14:00 nap", "in 5 days bins"):
+        owner.ask(f"/remind {text}")
+    make_backup(pet.home, tmp_path / "pet.tar.gz", with_secrets=False)
+    sim.live(3 * HOUR)
+    owner.ask("/remind cancel 3")
+    owner.ask("/remind in 2 days dentist")
+    stage_restore(pet.home, tmp_path / "pet.tar.gz")
+    sim.restart()
+    fired = firings(sim)
+    sim.live(HOUR)
+    assert fired == []
+    assert re.findall(r": (\w+)$", owner.ask("/reminders"), re.MULTILINE) == ["nap", "dentist", "bins"]
+    (told,) = [text for text in heard_unasked(owner) if "backup" in text]
+    assert "kettle (past, so dropped)" in told and "bins" in told and "nap" not in told
 
 
 def test_a_reminder_made_in_a_closed_terminal_comes_at_the_next_chat(pet, model):

@@ -8,7 +8,7 @@ import pytest
 from harness import calling, until
 from simulation import DAY
 
-from shelldon_contracts import Outcome
+from shelldon_contracts import OutboundMessage, Outcome
 from shelldon_contracts.testing import Call, Reply
 
 
@@ -149,6 +149,8 @@ def test_forgetting_or_vaulting_leaves_no_trace_on_disk(pet, model, owner, how):
         Call("rewrite_summary", {"text": "Legal woes with Mr Quizzlethorpe."}),
         Call("log_episode", {"text": "Hired Quizzlethorpe"}),
     ]
+    model.script(calling("rewrite_summary", text="An older word on Quizzlethorpe."), "Zzz.")
+    owner.ask("/dream")
     model.script(Reply(calls=digests), "I dreamt of Quizzlethorpe.")
     owner.ask("/dream")
     with (pet.home.memory / "summary.md").open("a") as summary:
@@ -200,6 +202,122 @@ def test_forgetting_spares_what_is_merely_alike_and_asks_when_unsure(pet, owner)
     assert pet.history() == ["Bob likes green tea", "Hello!"]
 
 
+def test_facts_that_share_a_time_a_dose_or_a_price_are_strangers(pet, owner):
+    pairs = {
+        "Gym class starts at 7:30am": "The bins go out at 7:30am",
+        "Dentist on the 14th": "Payday is the 14th",
+        "Takes 500mg of metformin": "The dog gets 500mg of wormer",
+        "Rent is 1200": "The piano cost 1200",
+        "Anna swims two miles on Sunday at the lido": "Bob swims two miles on Sunday at the lido",
+        "The safe code is 1500": "The bike cost 1500",
+    }
+    for fact in (*pairs, *pairs.values()):
+        owner.ask(fact)
+        owner.ask(f"/remember {fact}")
+    for number in range(1, 6):
+        assert owner.ask(f"/forget #{number}") == "Forgotten for good, with 2 messages about it."
+    assert (
+        [text for (text,) in pet.sql("SELECT text FROM notes")] == list(pairs.values()) == pet.history()[::2]
+    )
+    assert owner.ask("/changes").count("forgot 1 note and 2 messages") == 5
+
+
+def test_forgetting_cuts_only_what_holds_the_fact_and_says_so(pet, model):
+    owner, about = pet.start().client(adopts=True), pet.home.memory / "about.md"
+    about.write_text("Runs a tea shop.\nIs a vet. Likes tea. <!-- mine -->\nLikes tea with Bo on the pier.\n")
+    model.script(calling("remember", text="Likes tea"), "Noted.")
+    owner.ask("I like tea")
+    owner.ask("We climbed Snowdon")
+    digests = [
+        Call("rewrite_summary", {"text": "Climbed Snowdon. Likes tea by the gallon.\nIs moving house."}),
+        Call("log_episode", {"text": "Climbed Snowdon"}),
+    ]
+    model.script(Reply(calls=digests), "Hills.")
+    owner.ask("/dream")
+    model.script(calling("forget", id=1), "Done.")
+    owner.send("forget that I like tea")
+    told = owner.expect(OutboundMessage, lambda message: "Also erased" in message.text).text
+    assert "about.md: …" in told and "summary.md: … by the gallon" in told
+    assert "about.md: Likes tea with Bo" in told.partition("Left alone")[2]
+    assert about.read_text() == "Runs a tea shop.\nIs a vet. <!-- mine -->\nLikes tea with Bo on the pier.\n"
+    assert pet.memory("summary.md") == "Climbed Snowdon.\nIs moving house.\n"
+    assert "Snowdon" in pet.memory("episodes.md") and "Hills" in pet.memory("diary.md")
+
+
+def test_forget_reaches_about_and_reminders_and_asks_first(pet, owner):
+    (pet.home.memory / "about.md").write_text("Is a vet. Once dated Quizzlethorpe.\nKeeps ferrets.\n")
+    owner.ask("/remind tomorrow ring Quizzlethorpe")
+    owner.ask("/remind tomorrow buy milk")
+    asked = owner.ask("/forget quizzlethorpe")
+    assert "nothing is erased yet" in asked and "about.md: Once dated" in asked and "reminder #1" in asked
+    assert "reminder #1: ring …" in owner.ask("/forget all quizzlethorpe")
+    assert "about.md: Keeps …" in owner.ask("/forget ferrets")
+    assert pet.memory("about.md") == "Is a vet.\n" and pet.sql("SELECT text FROM reminders") == [
+        ("buy milk",)
+    ]
+    delivered(pet)
+    assert pet.files_holding("uizzlethorp") == set()
+
+
+def test_vaulting_in_other_words_finds_the_secret_and_undo_keeps_it(pet, owner):
+    (pet.home.memory / "about.md").write_text("Is a vet, whose wifi takes bluefalcon, and keeps bees.\n")
+    for text in ("wifi: bluefalcon", "spare key under the gnome", "the router is slow"):
+        owner.ask(text)
+    assert "the secret in about.md" in owner.ask(
+        "/vault The wifi password for the upstairs router is bluefalcon"
+    )
+    owner.ask("/vault The spare key to the summer house lies under the chipped gnome by the pond")
+    assert "only copy" in owner.ask("/undo")
+    assert pet.history() == ["the router is slow", "Hello!"]
+    assert pet.memory("about.md") == "Is a vet, whose wifi takes …, and keeps bees.\n"
+    delivered(pet)
+    assert pet.files_holding("bluefalcon") == pet.files_holding("gnome") == {"vault/notes.md"}
+
+
+def test_a_dreams_facts_take_their_messages_with_them(pet, model, owner):
+    for text in ("I have hired Quizzlethorpe", "我对花生过敏", "nice weather", "they put me on insulin"):
+        owner.ask(text)
+
+    def dream(request):
+        cited = int(re.search(r"\[(\d+), [^\n]*花生", request.text)[1])
+        return Reply(
+            calls=[
+                Call("remember", {"text": "Is seeing a lawyer called Quizzlethorpe"}),
+                Call("remember", {"text": "Allergic to peanuts", "sources": [cited]}),
+                Call("remember", {"text": "Has diabetes, treated by insulin", "sensitive": True}),
+            ]
+        )
+
+    model.script(dream, "Zzz.")
+    owner.ask("/dream")
+    owner.ask("/forget lawyer")
+    owner.ask("/vault #2")
+    assert pet.history() == ["nice weather", "Hello!"]
+
+
+def test_dreams_go_on_until_all_the_talk_is_read(pet, model, simulate):
+    sim = simulate().with_brain()
+    owner = pet.client()
+    for number in range(20):
+        owner.ask(f"topic-{number}. {'Padding. ' * 150}")
+    before = len(model.requests)
+    assert "more talk" in owner.ask("/dream")
+    sim.live(DAY)
+    dreams = [request.text for request in model.requests[before:] if "promote" in request.tool_names]
+    assert re.findall(r"topic-(\d+)", "".join(dreams)) == [str(number) for number in range(20)]
+
+
+def test_the_second_of_two_rewrites_in_a_turn_wins(pet, model, owner):
+    (pet.home.memory / "about.md").write_text("<!-- mine -->\nIs a vet.\nCycles.\n")
+    model.script(
+        calling("rewrite_about", text="Is a nurse."),
+        calling("rewrite_about", text="Is a surgeon.\nCycles."),
+        "Ok.",
+    )
+    owner.ask("I am a surgeon")
+    assert pet.memory("about.md") == "<!-- mine -->\nIs a surgeon.\nCycles.\n"
+
+
 def test_a_dream_promotes_vaults_merges_and_prunes(pet, model, owner):
     hunches = ["Runs on Sundays", "Takes insulin daily", "Sneezed once"]
     for hunch in hunches:
@@ -238,16 +356,24 @@ def test_a_dream_promotes_vaults_merges_and_prunes(pet, model, owner):
     assert pet.files_holding("insulin") == {"vault/notes.md"}
 
 
-def test_an_emptied_file_is_reported_and_can_be_brought_back(pet):
+def test_a_file_that_is_cut_short_is_reported_and_can_be_brought_back(pet):
     owner = pet.start().client(adopts=True)
-    for fact in ("one fish", "two fish", "red fish"):
-        owner.ask(f"/remember {fact}")
-    whole = pet.memory("facts.md")
-    (pet.home.memory / "facts.md").write_text("")
-    owner.send("hello")
-    warning = owner.expect(type(owner.seen[-1]), lambda message: "lost all" in message.text)
-    owner.ask(re.search(r"/undo \d+", warning.text)[0])
-    assert pet.memory("facts.md") == whole
+    lines = "".join(f"- Fish number {number} swims\n" for number in range(6))
+    for name, kept, loss in (
+        ("facts.md", 0, "lost all"),
+        ("facts.md", 44, "lost 4 of its 6"),
+        ("facts.md", len(lines) - 9, "middle of a line"),
+        ("instructions.md", 0, "lost all"),
+        ("about.md", len(lines) - 9, "middle of a line"),
+    ):
+        (pet.home.memory / name).write_text(lines)
+        owner.ask("hello")
+        (pet.home.memory / name).write_text(lines[:kept])
+        owner.send("hello")
+        warning = owner.expect(OutboundMessage, lambda message: "/undo" in message.text).text
+        assert name in warning and loss in warning
+        owner.ask(re.search(r"/undo \d+", warning)[0])
+        assert pet.memory(name) == lines
 
 
 @pytest.mark.parametrize("kept", [0, 0.5])

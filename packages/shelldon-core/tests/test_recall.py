@@ -20,6 +20,8 @@ TOLD = {
     "학교는 어디야?": "우리 학교가 부산에 있어",
     "मेरी बहन कहाँ है?": "मेरी बहन दिल्ली में रहती है",
     "Какая ЁЛКА?": "Елка стоит в углу",
+    "Any allergies?": "Allergic to nuts",
+    "When was the pregnancy?": "Jo is pregnant",
     "What was I painting?": "I painted a lighthouse",
     "Where is the kayak?": f"{'Padding comes first. ' * 300}The kayak is in bay 12.",
 }
@@ -55,6 +57,16 @@ def test_an_answer_beside_the_hit_a_rare_word_among_common_ones_and_a_named_date
 )
 def test_small_talk_recalls_nothing(db, talk):
     assert recall(db, talk, NOW, 2000) == ""
+
+
+def test_a_named_date_is_found_after_the_clock_was_once_far_ahead():
+    db = Database(":memory:")
+    for days, text in ((3650, "from the future"), (-1, "we saw a comet")):
+        record_remark(db, TO_OWNER, text, (NOW + timedelta(days)).timestamp(), by_pet=False)
+    assert (
+        recall(db.connection, "What happened yesterday?", NOW, 500)
+        == "[Mon 2027-05-31]\nowner: we saw a comet"
+    )
 
 
 syntax = st.sampled_from(

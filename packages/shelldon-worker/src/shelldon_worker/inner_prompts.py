@@ -7,9 +7,9 @@ from datetime import datetime
 
 from shelldon_contracts.bodies.brain import Job, ModelMessage
 from shelldon_contracts.bodies.turns import Purpose, Turn
-from shelldon_contracts.memory.history import latest_remarks
 from shelldon_contracts.memory.notes import FACTS, LEARNINGS, Note, notes_in
 from shelldon_contracts.memory.recall import related_notes
+from shelldon_contracts.memory.talk import talk_for
 from shelldon_contracts.memory.words import content_terms
 from shelldon_contracts.text import shorten
 
@@ -22,6 +22,7 @@ You are asleep and tidying your memory. Nobody is listening. Make all the calls 
 1. Each unconfirmed learning: promote it if it will still matter in a month, or else prune it.
 2. remember any lasting fact in the talk that you lack. Where facts overlap or are out of date, remember one
    current fact that replaces them. Passwords, codes, and money or health details are sensitive.
+   sources: the numbers of the messages that told you.
 3. log_episode for anything that you two would later look back on.
 4. rewrite_summary, so that it says what is going on in your owner's life now.
 5. rewrite_about, only if your picture of them has changed. Keep what they wrote there.
@@ -34,29 +35,28 @@ Your owner has been quiet for a while. If you have something that they would be 
 how a thing that they mentioned went, call say once, in their language. Never nag or repeat yourself:
 silence is usually right. Then answer "done".""",
 }
-_TALK_BYTES = {Purpose.DREAM: 16_000, Purpose.REFLECTION: 8000, Purpose.THOUGHT: 3000}
 _MAX_LEARNINGS, _MAX_FACTS = 30, 60
 
 
 def inner_job(db: sqlite3.Connection, turn: Turn) -> Job:
-    talk, room = [], _TALK_BYTES[turn.purpose]
-    for remark in reversed(latest_remarks(db, turn.scope, 400, turn.since_id)):
-        when = datetime.fromtimestamp(remark.time, local_now(turn).tzinfo)
-        line = f"[{when:%F %H:%M}] {'you' if remark.by_pet else 'owner'}: {shorten(remark.text, 600)}"
-        if (room := room - len(line.encode())) < 0:
-            break
-        talk.append(line)
+    remarks, citing = talk_for(db, turn.purpose, turn.since_id), turn.purpose is Purpose.DREAM
+    zone = local_now(turn).tzinfo
+    talk = [
+        f"[{f'{remark.id}, ' * citing}{datetime.fromtimestamp(remark.time, zone):%F %H:%M}] "
+        f"{'you' if remark.by_pet else 'owner'}: {remark.text}"
+        for remark in remarks
+    ]
     learnings = notes_in(db, LEARNINGS)[-_MAX_LEARNINGS:]
     sections: dict[str, Sequence[object]] = {
         "Facts that you hold": _facts_on(db, [*talk, *(note.text for note in learnings)], learnings),
         "Unconfirmed learnings": learnings,
-        "Recent talk": talk[::-1],
+        "Recent talk": talk,
     }
     material = ["\n".join([f"# {title}", *map(str, items)]) for title, items in sections.items() if items]
     request = ModelMessage(
         "user", "\n\n".join([*material, _TASKS[turn.purpose]]), context=context_block(turn)
     )
-    return Job(system_prompt(turn), (request,), tool_specs(turn.ops), needs_tools=True)
+    return Job(system_prompt(turn), (request,), tool_specs(turn.ops, citing=citing), needs_tools=True)
 
 
 def _facts_on(db: sqlite3.Connection, texts: Iterable[str], learnings: list[Note]) -> list[str]:

@@ -40,8 +40,8 @@ def _without_bounds(schema: dict[str, Any]) -> dict[str, Any]:
     return {"type": "string"} | kept
 
 
-def _spec(op: type[Op]) -> ToolSpec:
-    fields = msgspec.structs.fields(op)
+def _spec(op: type[Op], *, citing: bool) -> ToolSpec:
+    fields = [field for field in msgspec.structs.fields(op) if citing or field.name != "sources"]
     parameters: dict[str, Any] = {
         "type": "object",
         "properties": {field.name: _without_bounds(msgspec.json.schema(field.type)) for field in fields},
@@ -52,11 +52,12 @@ def _spec(op: type[Op]) -> ToolSpec:
 
 
 _OPS: dict[str, type[Op]] = {op_name(op): op for op in get_args(Op)}
-_SPECS = {name: _spec(op) for name, op in _OPS.items()}
+_SPECS = {(name, citing): _spec(op, citing=citing) for name, op in _OPS.items() for citing in (False, True)}
 
 
-def tool_specs(names: Iterable[str]) -> tuple[ToolSpec, ...]:
-    return tuple(_SPECS[name] for name in names)
+def tool_specs(names: Iterable[str], *, citing: bool = False) -> tuple[ToolSpec, ...]:
+    """`citing` is for a prompt whose messages are numbered."""
+    return tuple(_SPECS[name, citing] for name in names)
 
 
 def is_op(name: str) -> bool:

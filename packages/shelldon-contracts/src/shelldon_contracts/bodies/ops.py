@@ -22,6 +22,8 @@ class Remember(_Op, frozen=True, tag="remember"):
     person: Annotated[str, Meta(max_length=60)] = ""
     replaces: Annotated[tuple[NoteId, ...], Meta(max_length=50)] = ()
     sensitive: bool = False
+    sources: Annotated[tuple[NoteId, ...], Meta(max_length=20)] = ()
+    """In a dream, the messages that it came from."""
 
 
 class Forget(_Op, frozen=True, tag="forget"):

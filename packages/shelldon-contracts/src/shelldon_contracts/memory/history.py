@@ -1,6 +1,7 @@
 """Reading what was said."""
 
 import sqlite3
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -46,10 +47,33 @@ def remarks_around(db: sqlite3.Connection, remark_id: int, reach: int) -> list[R
     return [Remark(*row) for row in sorted(rows)]
 
 
+def first_remarks(db: sqlite3.Connection, since_id: int, limit: int) -> list[Remark]:
+    query = f"{_SELECT} WHERE scope = '' AND id >= ? ORDER BY id LIMIT ?"
+    return [Remark(*row) for row in db.execute(query, (since_id, limit))]
+
+
+def exchange_of(db: sqlite3.Connection, remark_id: int) -> dict[int, str]:
+    """A message with its reply, or a reply with its message."""
+    run = remarks_around(db, remark_id, 1)
+    for first, second in pairwise(run):
+        if remark_id in (first.id, second.id) and second.by_pet and not first.by_pet:
+            return {first.id: first.text, second.id: second.text}
+    return {remark.id: remark.text for remark in run if remark.id == remark_id}
+
+
 def remarks_between(db: sqlite3.Connection, start: float, end: float, limit: int) -> list[Remark]:
-    """The owner's first remarks in a stretch of time."""
-    query = f"{_SELECT} WHERE scope = '' AND id >= ? AND id < ? ORDER BY id LIMIT ?"
-    return [Remark(*row) for row in db.execute(query, (int(start * 1000), int(end * 1000), limit))]
+    """The owner's first remarks in a stretch of time.
+
+    An id is a time, except after a wrong clock or date. Those few rows have an index of their own.
+    """
+    within = f"{_SELECT} WHERE scope = '' AND time >= ?1 AND time < ?2"
+    rows = db.execute(
+        f"SELECT * FROM ({within} AND id >= ?4 AND id < ?5 ORDER BY id LIMIT ?3) UNION "
+        f"SELECT * FROM ({within} AND abs(id - time * 1000) > 60000 ORDER BY time LIMIT ?3) "
+        "ORDER BY time, id LIMIT ?3",
+        (start, end, limit, int(start * 1000) - 60_000, int(end * 1000) + 60_000),
+    )
+    return [Remark(*row) for row in rows]
 
 
 def window_start(db: sqlite3.Connection, scope: str) -> int:

@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
 
+from .words import word_forms
+
 Index = Literal["message_index", "note_index"]
 
 _MAX_TERMS = 16
@@ -44,7 +46,8 @@ class Ranking:
     ) -> None:
         half = _MAX_TERMS_WEIGHED // 2
         ends = dict.fromkeys([*terms[:half], *terms[-half:]])
-        postings = {term: found for term in ends if (found := matches(db, index, any_of([term]), _POSTINGS))}
+        forms = {term: any_of(word_forms(term)) for term in ends}
+        postings = {term: found for term in ends if (found := matches(db, index, forms[term], _POSTINGS))}
         rarest = sorted(postings, key=lambda term: (len(postings[term]), postings[term][-1]))[:_MAX_TERMS]
         self.weight: dict[str, float] = {}
         self.holders: dict[str, set[int]] = {}
@@ -55,7 +58,9 @@ class Ranking:
                 # Too common to list whole, so also find where it meets the terms that are rarer.
                 count = _POSTINGS * 2
                 if 0 < place <= _COMMON_TERMS_CROSSED:
-                    holders.update(matches(db, index, f'{any_of(rarest[:place])} AND "{term}"', _POSTINGS))
+                    holders.update(
+                        matches(db, index, f"{any_of(rarest[:place])} AND {forms[term]}", _POSTINGS)
+                    )
             self.holders[term] = holders
             self.weight[term] = stress(term) * math.log(1 + (max(size, count) - count + 0.5) / (count + 0.5))
         self.scores: dict[int, float] = defaultdict(float)

@@ -14,6 +14,15 @@ _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u0652]")
 _UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _HAN = re.compile("[\u3400-\u9fff\U00020000-\U0003134f]")
 _MAX_TERM_CHARS = 40
+_KINDRED_ENDINGS = (
+    ("iety", "ious"),
+    ("epsy", "eptic"),
+    ("iage", "ied"),
+    ("ancy", "ant"),
+    ("ency", "ent"),
+    ("matic", "ma"),
+    ("ies", "y", "ic", "ist"),
+)
 
 
 def terms(text: str) -> list[str]:
@@ -77,6 +86,16 @@ _QUESTION = re.compile(
 def content_terms(text: str) -> list[str]:
     """The distinct terms that carry meaning."""
     return list(dict.fromkeys(term for term in terms(text) if term not in _GRAMMAR))
+
+
+def word_forms(term: str) -> list[str]:
+    """The term, and its kin that the index's own stemming keeps apart, as "allergic" from "allergies"."""
+    for endings in _KINDRED_ENDINGS:
+        for ending in endings:
+            root = term.removesuffix(ending)
+            if root != term and len(root) >= (5 if "ic" in endings else 3) and term.isascii():
+                return [root + each for each in endings]
+    return [term]
 
 
 def is_chatter(term: str) -> bool:

@@ -141,6 +141,7 @@ def restore(file: Path) -> None:
     else:
         ask_core("list-changes", limit=1)
     click.echo(f"Restored. What was there is in {max(home.root.glob('before-restore-*'))}.")
+    click.echo("Your reminders are kept. If the backup has others, the pet names them when you next chat.")
     if not home.secrets.exists():
         print("The backup had no keys. If the pet needs one, run `shelldon init`.", file=sys.stderr)
 

@@ -1,9 +1,12 @@
 """Dreams and reflections: turns in which the pet goes over recent talk, and tells nobody."""
 
+from functools import partial
+
 from shelldon_contracts.bodies import ops
 from shelldon_contracts.bodies.events import DreamEnded
 from shelldon_contracts.bodies.turns import Purpose, Result, Turn
 from shelldon_contracts.memory.notes import LEARNINGS
+from shelldon_contracts.memory.talk import talk_for
 from shelldon_contracts.text import shorten
 
 from ..daemon.core import Core
@@ -14,14 +17,16 @@ from ..turns.errand import Errand
 from ..turns.ops import Occasion
 from .changes import find_changes
 from .files import DIARY
-from .keeper import Keeper
 from .lines import Edit, bullet, split_lines
+from .origins import record_origins
 
 _DREAM_OPS = (ops.Remember, ops.Promote, ops.Prune, ops.LogEpisode, ops.RewriteSummary, ops.RewriteAbout)
 _DIARY_ENTRIES = 30
 _MESSAGES_WORTH_REFLECTING_ON = 10
 _REFLECT_AFTER_SECONDS = 30 * 60
 _AWAY_SECONDS = 7 * 86_400
+_MOST_MESSAGES_BEHIND = 2000
+"""Or an import of years would keep dreams from the present."""
 
 
 class _LookingBack(Errand):
@@ -32,7 +37,9 @@ class _LookingBack(Errand):
         self._core = core
 
     def _first_unseen(self) -> int:
-        return self._core.state.get(f"{self.purpose}-saw", int, 0) + 1
+        query = "SELECT id FROM messages WHERE scope = '' ORDER BY id DESC LIMIT 1 OFFSET ?"
+        seen = (self._core.state.get(f"{each}-saw", int, 0) for each in {self.purpose, Purpose.DREAM})
+        return int(max(*seen, self._core.db.value(query, _MOST_MESSAGES_BEHIND) or 0)) + 1
 
     def unseen_messages(self) -> int:
         query = (
@@ -42,10 +49,10 @@ class _LookingBack(Errand):
         return int(self._core.db.value(query, self._first_unseen()))
 
     def describe(self) -> Turn:
-        self._last_id = self._core.db.value("SELECT max(id) FROM messages") or 0
-        self._turn = describe_turn(
-            self._core, self.purpose, allowed=self.allowed, since_id=self._first_unseen()
-        )
+        since_id = self._first_unseen()
+        talk = talk_for(self._core.db.connection, self.purpose, since_id)
+        self._last_id = talk[-1].id if talk else since_id - 1
+        self._turn = describe_turn(self._core, self.purpose, allowed=self.allowed, since_id=since_id)
         return self._turn
 
     def finish(self, result: Result) -> str:
@@ -89,7 +96,13 @@ class Dream(_LookingBack):
         told = "; ".join(shorten(change, 80) for change in changes[:8]) + "; and more" * (len(changes) > 8)
         self._write_diary(f"{story} Changed: {shorten(told, 600) or 'nothing'}.")
         core.events.emit(DreamEnded(len(changes)))
-        return "\n".join([story, *(f"- {shorten(change, 200)}" for change in changes or ["nothing changed"])])
+        lines = [story, *(f"- {shorten(change, 200)}" for change in changes or ["nothing changed"])]
+        if not result.unfinished and self.unseen_messages():
+            lines.append("There is more talk to go over. /dream goes on with it.")
+            if core.settings.life.dream_cron:
+                again = partial(core.scheduler.add_turn_once, "dream on", lambda: Dream(core), speaks=False)
+                core.db.after_commit(again)
+        return "\n".join(lines)
 
     def _write_diary(self, entry: str) -> None:
         core = self._core
@@ -100,7 +113,7 @@ class Dream(_LookingBack):
             if core.db.value("SELECT 1 FROM origins WHERE line = ?", old)
         ]
         core.notebook.apply([Edit(DIARY, new=(line,)), Edit(DIARY, old=tuple(ours[: 1 - _DIARY_ENTRIES]))])
-        Keeper(core, self._occasion).mark_as_digest(line, self._turn.since_id, self._last_id)
+        record_origins(core.db, line, [(0, self._last_id)], is_digest=True)
 
 
 def install(core: Core) -> None:

@@ -13,10 +13,13 @@ from ..daemon.core import Core
 from ..turns.ops import Occasion
 from .changes import BY_HAND, Change, find_changes, log_change
 from .erasure import Erasure
-from .files import PEOPLE
+from .files import EPISODES, PEOPLE
 from .lines import Edit, bullet, read_note, split_lines
 from .notebook import removal
-from .vault import Vault, looks_sensitive
+from .origins import find_sources, record_origins
+from .secrets import looks_sensitive
+from .traces import Trace
+from .vault import Vault
 
 MAX_NOTES = 50_000
 _MAX_LEARNINGS = 200
@@ -45,6 +48,7 @@ class Keeper:
         person: str = "",
         replaces: Sequence[int] = (),
         sensitive: bool = False,
+        sources: Sequence[int] = (),
     ) -> str:
         text = read_note("", bullet(f"{person}: {text}" if person.strip() else text, self._today))[0]
         if not terms(text):
@@ -54,8 +58,11 @@ class Keeper:
                 f"A note may have {2 * MAX_FACT_CHARS} characters. Put longer text in a file in memory/."
             )
         old = [self.note(note_id) for note_id in dict.fromkeys(replaces)]
+        known_words = {word for note in old for word in terms(note.text)}
+        news = " ".join(word for word in terms(text) if word not in known_words) if old else text
+        came_from = find_sources(self._db, self._occasion, news, sources)
         if sensitive or looks_sensitive(text):
-            return self._lock_away(text, old)
+            return self._lock_away(text, old, came_from)
         file = PEOPLE if person.strip() else file
         same = self._same_as(text)
         if known := next((note for note in same if file == LEARNINGS or note.file != LEARNINGS), None):
@@ -66,10 +73,9 @@ class Keeper:
             old += [note for note in same if note not in old]
             line = bullet(text, self._today)
             additions = [Edit(file, new=(line,))]
-        if self._occasion.messages:
-            self._record_origin(line, self._occasion.messages, is_digest=False)
-        elif self._occasion.digest_of and file not in (FACTS, PEOPLE, LEARNINGS):
-            self._record_origin(line, self._occasion.digest_of, is_digest=True)
+        record_origins(self._db, line, came_from, is_digest=False)
+        if self._occasion.digest_of and file == EPISODES:
+            record_origins(self._db, line, [(0, self._occasion.digest_of[1])], is_digest=True)
         for note in old:
             self._core.notebook.inherit_origins(note.line, line)
         if not old and not additions:
@@ -101,20 +107,34 @@ class Keeper:
         )
         if old != new:
             self._change(f"rewrote {file}", [Edit(file, old, new, section=None)])
+        everything = (0, self._db.value("SELECT max(id) FROM messages") or 0)
+        for line in filter(None, new):
+            if line not in old or self._db.value("SELECT 1 FROM origins WHERE line = ?", line):
+                self._db.execute("DELETE FROM origins WHERE line = ? AND is_digest AND NOT first_id", line)
+                record_origins(self._db, line, [everything], is_digest=True)
         return "Rewritten."
 
-    def mark_as_digest(self, text: str, first_id: int, last_id: int) -> None:
-        """The text draws on all these messages, so it goes when any of them is forgotten."""
-        for line in filter(None, map(str.rstrip, split_lines(text.strip()))):
-            self._record_origin(line, (first_id, last_id), is_digest=True)
-
     def forget(
-        self, notes: Sequence[Note], *, texts: Sequence[str] = (), message_ids: Sequence[int] = ()
+        self,
+        notes: Sequence[Note],
+        *,
+        secrets: Sequence[str] = (),
+        words: str = "",
+        message_ids: Sequence[int] = (),
     ) -> str:
-        erased = self._erase(notes, texts, message_ids)
-        summary = f"forgot {len(notes) + len(texts)} notes and {erased} messages for good"
+        """`secrets` are from the vault. Each sentence and reminder with all the `words` goes too."""
+        erasure = self._erasure(notes, secret=False)
+        erasure.traces += [Trace(text, secret=True) for text in secrets]
+        if words:
+            erasure.words = Trace(words)
+            erasure.traces = erasure.traces or [erasure.words]
+        for message_id in message_ids:
+            erasure.add_exchange(message_id)
+        also, report = self._erase(erasure)
+        messages = _counted(len(erasure.message_ids), "message")
+        summary = f"forgot {_counted(len(notes) + len(secrets), 'note')} and {messages} for good{also}"
         log_change(self._db, self._core.now(), self._occasion.author, summary, [])
-        return f"Forgotten for good, with {erased} message{'s' * (erased != 1)} about it."
+        return f"Forgotten for good, with {messages} about it.{report}"
 
     def undo(self, change_id: int | None) -> str:
         """With no id, the last change that the owner did not make by hand."""
@@ -136,34 +156,49 @@ class Keeper:
         self._db.execute("UPDATE changes SET undone = 1 WHERE id = ?", change.id)
         return f"Undone: {change.summary}"
 
-    def _lock_away(self, text: str, old: list[Note]) -> str:
+    def _lock_away(self, text: str, old: list[Note], came_from: list[tuple[int, int]]) -> str:
+        old = old or self._same_as(text)
+        erasure = self._erasure(old, secret=True)
         # Written before the commit, so that the text passes through no journal.
         mark = "" if self._occasion.rehearsal else self._vault.keep(text, self._today)
-        self._erase(old, [text], ())
-        came_from = [Edit(note.file) for note in old if note.file != LEARNINGS][:1]
-        log_change(
-            self._db, self._core.now(), self._occasion.author, "put a note in the vault", came_from, mark
+        erasure.traces.append(Trace(text, secret=True))
+        for ids in came_from:
+            erasure.add_messages(*ids)
+        also, report = self._erase(erasure)
+        way_back = [Edit(note.file) for note in old if note.file != LEARNINGS][:1]
+        summary = f"put a note in the vault{also}"
+        log_change(self._db, self._core.now(), self._occasion.author, summary, way_back, mark)
+        return (
+            f"Kept in the vault. I erased {_counted(len(erasure.message_ids), 'message')} about it.{report}"
         )
-        return "Kept in the vault, and wiped from the rest of my memory."
 
     def _unlock(self, change: Change) -> list[Edit]:
         if (entry := self._vault.find(change.vault_mark)) is None:
             raise OwnerError("That note is no longer in the vault.")
+        if not change.edits:
+            raise OwnerError(
+                "The vault has the only copy of that note, so it stays. /forget with its words erases it, "
+                "and /changes lists earlier changes to undo."
+            )
         self._db.after_commit(lambda: self._vault.remove(*entry))
         return [Edit(edit.file, new=(bullet(*read_note(*entry)),)) for edit in change.edits]
 
-    def _erase(self, notes: Sequence[Note], texts: Sequence[str], message_ids: Sequence[int]) -> int:
+    def _erasure(self, notes: Sequence[Note], *, secret: bool) -> Erasure:
         self._core.notebook.require_readable(map(removal, notes))
         erasure = Erasure(self._core)
         for note in notes:
-            erasure.add_note(note)
-        for text in texts:
-            erasure.add_text(text)
-        for message_id in message_ids:
-            erasure.add_exchange(message_id)
+            erasure.add_note(note, secret=secret)
         if self._occasion.messages:  # The request names the thing too.
             erasure.add_messages(*self._occasion.messages)
-        return erasure.run()
+        return erasure
+
+    def _erase(self, erasure: Erasure) -> tuple[str, str]:
+        """Returns what else went: in brief for the log, and in full."""
+        mentions = erasure.run()
+        if self._occasion.messages and mentions.concerns_the_owner:  # The model might not pass it on.
+            self._core.outbox.tell_owner(f"About what I have just put out of mind.{mentions.report()}")
+        also = f", and cut it from {', '.join(sorted(mentions.places))}" if mentions.places else ""
+        return also, mentions.report()
 
     def _change(self, summary: str, edits: list[Edit]) -> None:
         self._core.notebook.require_readable(edits)
@@ -182,5 +217,6 @@ class Keeper:
         if self._db.value("SELECT count(*) FROM notes WHERE file = ?", file) >= limit:
             raise OwnerError(f"There are {limit:,} such notes already. Drop some, or /dream.")
 
-    def _record_origin(self, line: str, ids: tuple[int, int], *, is_digest: bool) -> None:
-        self._db.execute("INSERT OR IGNORE INTO origins VALUES (?, ?, ?, ?)", line, *ids, is_digest)
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"

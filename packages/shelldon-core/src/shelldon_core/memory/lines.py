@@ -1,14 +1,23 @@
 """Memory files as lines, and edits that touch only the lines that they name. Nothing here reads a file."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import zip_longest
 
 from msgspec import Struct
 
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+from shelldon_contracts.memory.notes import FACTS
+
+from .files import DIARY, EPISODES, PEOPLE
+from .rewriting import COMMENT, merge_rewrite
+
 _BULLET = re.compile(r"^\s*(?:[-*+•]|\d+[.)])\s+")
 _DATED = re.compile(r"\s*\((\d{4}-\d\d-\d\d)\)$")
-_SECTION = re.compile(r"#{2,}\s+(.*)")
+_HEADING = re.compile(r" {0,3}(#+)\s+(.*?)(?:\s#+)?[\s:]*$")
+_SENTENCE = re.compile(
+    r"(?:<!--.*?-->|.)+?(?:(?<!\b[MD]r)(?<!\bMrs)(?<!\b(?:Ms|St))(?<!\b\w)[.!?;]+\s+|[。！？]\s*|$)"
+)
+_ABOUT_THE_OWNER = (FACTS, EPISODES, DIARY, "")
 
 
 class Edit(Struct, frozen=True):
@@ -27,7 +36,7 @@ def split_lines(text: str) -> list[str]:
 
 
 def without_comments(text: str) -> str:
-    return _COMMENT.sub("", text).strip()
+    return COMMENT.sub("", text).strip()
 
 
 def bullet(text: str, date: str) -> str:
@@ -42,27 +51,50 @@ def read_note(section: str, line: str) -> tuple[str, str]:
     return f"{section}: {text}" if section else text, dated[1] if dated else ""
 
 
-def _with_sections(lines: list[str]) -> Iterator[tuple[str, str]]:
-    section = ""
-    for line in lines:
-        if heading := _SECTION.match(line):
-            section = heading[1].strip()
-        yield section, line.rstrip()
+def sentences(text: str) -> list[str]:
+    return [sentence for line in text.split("\n") for sentence in _SENTENCE.findall(line)]
 
 
-def note_lines(text: str) -> Iterator[tuple[str, str]]:
+def reword(line: str, change: Callable[[str], str]) -> str:
+    """Change each sentence, keeping the line's bullet and date. Empty if no sentence is left."""
+    lead, dated = _BULLET.match(line), _DATED.search(line)
+    start, end = lead.end() if lead else 0, dated.start() if dated else len(line)
+    body = "".join(map(change, sentences(line[start:end])))
+    if body == line[start:end]:
+        return line
+    return f"{line[:start]}{body.rstrip()}{line[end:]}" if body.strip() else ""
+
+
+def _with_sections(text: str, file: str) -> Iterator[tuple[str, str, str]]:
+    """Each line, after the headings that it stands under, and followed by its part outside comments."""
+    visible = split_lines(COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text))
+    headings: dict[int, str] = {}
+    for line, shown in zip_longest(split_lines(text), visible, fillvalue=""):
+        if heading := _HEADING.match(shown):
+            level, name = len(heading[1]), heading[2]
+            # Elsewhere, a title such as "# Anna" says whom the notes are about.
+            is_plain = file in _ABOUT_THE_OWNER or (file == PEOPLE and "people" in name.lower())
+            name = "" if level == 1 and not headings and is_plain else name
+            headings = {above: each for above, each in headings.items() if above < level} | {level: name}
+        yield ": ".join(filter(None, headings.values())), line.rstrip(), shown
+
+
+def note_lines(text: str, file: str = FACTS) -> Iterator[tuple[str, str]]:
     """The section and line of each note: any line with words that is neither a heading nor a comment."""
-    visible = split_lines(_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text))
-    for (section, line), shown in zip(_with_sections(split_lines(text)), visible, strict=False):
-        if not re.match(r"#+\s", shown) and re.search(r"[^\W_]", shown):
+    for section, line, shown in _with_sections(text, file):
+        if not _HEADING.match(shown) and re.search(r"[^\W_]", shown):
             yield section, line
 
 
 def apply_edit(text: str, edit: Edit) -> str:
     """Lines that the edit does not name stay as they are. Applying it twice is the same as once."""
+    if edit.section is None:
+        return merge_rewrite(text, edit.old, edit.new)
     lines = split_lines(text)
     places = [
-        place for place, (section, _) in enumerate(_with_sections(lines)) if edit.section in (None, section)
+        place
+        for place, (section, *_) in enumerate(_with_sections(text, edit.file))
+        if section == edit.section
     ]
     present = {lines[place].rstrip() for place in places}
     old = set(edit.old)
@@ -75,7 +107,8 @@ def apply_edit(text: str, edit: Edit) -> str:
     elif places:
         at = max((place + 1 for place in places if lines[place].strip()), default=places[0])
     elif edit.section and new:
-        at, new = len(lines), [f"## {edit.section}", *new]
+        *_, (section, _, _) = _with_sections("\n".join([*lines, f"## {edit.section}"]), edit.file)
+        at, new = len(lines), [f"{'##' if section == edit.section else '#'} {edit.section}", *new]
     else:
         at = 0
     gone = set(replaced)

@@ -16,11 +16,13 @@ _SEARCH_BYTES = 4000
 
 
 def install(core: Core) -> None:
+    last_rewrites: dict[str, tuple[Occasion, str]] = {}
+
     def remember(op: ops.Remember, occasion: Occasion) -> str:
         near = related_notes(core.db.connection, content_terms(op.text), 3) if occasion.rehearsal else []
         others = "\n".join(str(note) for note in near if note.id not in op.replaces)
         done = Keeper(core, occasion).remember(
-            op.text, person=op.person, replaces=op.replaces, sensitive=op.sensitive
+            op.text, person=op.person, replaces=op.replaces, sensitive=op.sensitive, sources=op.sources
         )
         return f"{done}\nIf it outdates one of these, call again with replaces:\n{others}" if others else done
 
@@ -34,10 +36,12 @@ def install(core: Core) -> None:
             raise OwnerError(f"#{op.id} is a fact already.")
         return keeper.remember(learning.text, replaces=[op.id], sensitive=op.sensitive)
 
-    def rewrite_summary(op: ops.RewriteSummary, occasion: Occasion) -> str:
-        keeper = Keeper(core, occasion)
-        keeper.mark_as_digest(op.text, 0, core.db.value("SELECT max(id) FROM messages") or 0)
-        return keeper.rewrite(SUMMARY, occasion.knowledge.summary, op.text)
+    def rewrite(file: str, seen: str, text: str, occasion: Occasion) -> str:
+        """A second rewrite in a turn replaces the first."""
+        earlier, its_text = last_rewrites.get(file, (None, ""))
+        done = Keeper(core, occasion).rewrite(file, its_text if earlier is occasion else seen, text)
+        last_rewrites[file] = occasion, text
+        return done
 
     def search(op: ops.SearchMemory, _: Occasion) -> str:
         return (
@@ -48,7 +52,10 @@ def install(core: Core) -> None:
     core.ops.add(ops.Remember, remember)
     core.ops.add(ops.Forget, forget)
     core.ops.add(ops.Promote, promote)
-    core.ops.add(ops.RewriteSummary, rewrite_summary)
+    core.ops.add(
+        ops.RewriteSummary,
+        lambda op, occasion: rewrite(SUMMARY, occasion.knowledge.summary, op.text, occasion),
+    )
     core.ops.add(ops.SearchMemory, search)
     core.ops.add(ops.Prune, lambda op, occasion: Keeper(core, occasion).prune(op.id))
     core.ops.add(ops.LogEpisode, lambda op, occasion: Keeper(core, occasion).remember(op.text, file=EPISODES))
@@ -56,9 +63,8 @@ def install(core: Core) -> None:
         ops.CaptureLearning, lambda op, occasion: Keeper(core, occasion).remember(op.text, file=LEARNINGS)
     )
     core.ops.add(
-        ops.RewriteAbout,
-        lambda op, occasion: Keeper(core, occasion).rewrite(ABOUT, occasion.knowledge.about, op.text),
+        ops.RewriteAbout, lambda op, occasion: rewrite(ABOUT, occasion.knowledge.about, op.text, occasion)
     )
-    core.notebook.on_emptied = core.outbox.tell_owner
+    core.notebook.on_loss = core.outbox.tell_owner
     core.notebook.write_journal()
     scrub(core)

@@ -19,36 +19,58 @@ from shelldon_contracts.memory.words import content_terms
 
 from ..daemon.problems import Problems
 from ..store.database import Database, StorageError
+from ..store.state import State
 from .changes import BY_HAND, log_change
 from .files import DOCUMENTS, MAX_DOCUMENT_BYTES, MAX_NOTE_FILES, change_file, leads_into_vault, note_files
 from .index import index_text, unindex_text
-from .lines import Edit, apply_edit, note_lines, read_note, without_comments
+from .lines import Edit, apply_edit, note_lines, read_note, split_lines, without_comments
+from .losses import describe_loss
 
 _MAX_REWORDINGS_TRACED = 400
-_NOTES_WORTH_A_WARNING = 3
 
 
 class Notebook:
     def __init__(self, home: Home, db: Database, problems: Problems, now: Callable[[], float]) -> None:
-        self.on_emptied: Callable[[str], None] = lambda _: None
+        self.on_loss: Callable[[str], None] = lambda _: None
         self._home = home
         self._db = db
+        self._state = State(db)
         self._problems = problems
         self._now = now
         self._unreadable: dict[str, str] = {}
 
     def document(self, name: str) -> str:
-        """Empty, with a problem in `status`, if it cannot be read."""
+        """With any edit that is not yet written. Empty, with a problem in `status`, if it cannot be read."""
         path = self._home.memory / name
         try:
             if path.is_symlink() and leads_into_vault(self._home, path):
                 raise OwnerError(f"{path} leads into the vault, which no prompt may hold.")
-            text = without_comments(read_text(path, MAX_DOCUMENT_BYTES))
+            text = read_text(path, MAX_DOCUMENT_BYTES)
         except OwnerError as error:
             self._note_health(name, str(error))
             return ""
         self._note_health(name, "")
-        return text
+        if rows := self._db.execute("SELECT edit FROM journal WHERE file = ? ORDER BY id", name).fetchall():
+            return without_comments(reduce(apply_edit, (_decode(row[0]) for row in rows), text))
+        with suppress(StorageError):
+            self._watch_document(name, text)
+        return without_comments(text)
+
+    def _watch_document(self, name: str, text: str) -> None:
+        """A copy is kept, by which a loss shows and can be undone."""
+        before, shown = self._state.get(_copy_of(name), str, ""), without_comments(text)
+        if shown == before:
+            return
+        old, new = (tuple(map(str.rstrip, split_lines(each))) for each in (before, shown))
+        with self._db.transaction(synced=False):
+            self._state.put(_copy_of(name), shown)
+            if loss := describe_loss(old, new, text):
+                log_change(self._db, self._now(), BY_HAND, f"cut {name} short", [Edit(name, old, new, None)])
+                self._warn(name, loss)
+
+    def _warn(self, file: str, loss: str) -> None:
+        change_id = self._db.value("SELECT max(id) FROM changes")
+        self.on_loss(f"memory/{file} {loss}. If that was not you, /undo {change_id} brings it back.")
 
     def require_readable(self, edits: Iterable[Edit]) -> None:
         for edit in edits:
@@ -69,11 +91,13 @@ class Notebook:
     def write_journal(self) -> None:
         rows = self._db.execute("SELECT file, edit FROM journal ORDER BY file, id").fetchall()
         for file, group in groupby(rows, key=lambda row: row[0]):
-            edits = [msgspec.json.decode(row[1], type=Edit) for row in group]
+            edits = [_decode(row[1]) for row in group]
             try:
                 change_file(self._home.memory / file, partial(reduce, apply_edit, edits))
                 with self._db.transaction():
                     self._db.execute("DELETE FROM journal WHERE file = ?", file)
+                    if file in DOCUMENTS:
+                        self._state.put(_copy_of(file), without_comments(read_text(self._home.memory / file)))
             except (OSError, OwnerError) as error:
                 self._problems.set(
                     f"writing memory/{file}", f"{error} The change is kept, and will be tried again."
@@ -101,11 +125,12 @@ class Notebook:
 
     def _reindex(self, file: str, stamp: str | None, *, is_new: bool) -> None:
         try:
-            written = dict.fromkeys(note_lines(read_text(self._home.memory / file) if stamp else ""))
+            text = read_text(self._home.memory / file) if stamp else ""
         except OwnerError as error:
             self._note_health(file, str(error))
             return
         self._note_health(file, "")
+        written = dict.fromkeys(note_lines(text, file))
         indexed = {(note.section, note.line): note for note in reversed(notes_in(self._db.connection, file))}
         removed = [key for key in indexed if key not in written]
         added = [key for key in written if key not in indexed]
@@ -121,12 +146,8 @@ class Notebook:
             if edits and not is_new:
                 summary = f"edited {file}: {len(added)} lines added, {len(removed)} removed"
                 log_change(self._db, self._now(), BY_HAND, summary, edits)
-            if not written and len(removed) >= _NOTES_WORTH_A_WARNING:
-                change_id = self._db.value("SELECT max(id) FROM changes")
-                self.on_emptied(
-                    f"memory/{file} has lost all of its {len(removed)} notes. If that was not you, "
-                    f"/undo {change_id} brings them back."
-                )
+                if loss := describe_loss([key[1] for key in indexed], [key[1] for key in written], text):
+                    self._warn(file, loss)
             self._db.execute("DELETE FROM note_files WHERE name = ?", file)
             if stamp:
                 self._db.execute("INSERT INTO note_files VALUES (?, ?)", file, stamp)
@@ -170,6 +191,14 @@ class Notebook:
     def _note_health(self, file: str, problem: str) -> None:
         self._unreadable[file] = problem
         self._problems.set(f"memory/{file}", problem)
+
+
+def _copy_of(document: str) -> str:
+    return f"copy of {document}"
+
+
+def _decode(stored: bytes) -> Edit:
+    return msgspec.json.decode(stored, type=Edit)
 
 
 def removal(note: Note) -> Edit:

@@ -5,18 +5,21 @@ from collections.abc import Callable
 from typing import Any
 
 from shelldon_contracts.errors import OwnerError
-from shelldon_contracts.memory.notes import Note, notes_by_id
-from shelldon_contracts.memory.ranking import all_of, matches
+from shelldon_contracts.memory.notes import notes_by_id
+from shelldon_contracts.memory.ranking import any_of, matches
 from shelldon_contracts.memory.recall import recall
-from shelldon_contracts.memory.words import content_terms, terms
+from shelldon_contracts.memory.words import content_terms, terms, word_forms
 from shelldon_contracts.text import shorten
 
 from ..daemon.core import Core
 from ..turns.ops import Occasion
 from .changes import find_changes
+from .files import DIARY, SUMMARY
 from .index import index_new_messages
 from .keeper import Keeper
-from .lines import read_note
+from .lines import read_note, sentences
+from .mentions import sentences_with
+from .traces import Trace
 from .vault import Vault
 
 _RECALL_BYTES = 1800
@@ -58,26 +61,37 @@ class OwnerCommands:
         words = (content_terms(text) or terms(text))[:_MAX_WORDS]
         index_new_messages(self._core.db)
         db, vault = self._core.db.connection, Vault(self._core.home)
-        notes = notes_by_id(db, matches(db, "note_index", all_of(words))) if words else []
-        messages = matches(db, "message_index", all_of(words)) if words else []
+        query = " AND ".join(any_of(word_forms(word)) for word in words)
+        notes = notes_by_id(db, matches(db, "note_index", query)) if words else []
+        messages = matches(db, "message_index", query) if words else []
         locked = [
             entry for entry in vault.lines() if words and set(words) <= set(terms(read_note(*entry)[0]))
         ]
-        if not (notes or messages or locked):
+        elsewhere = sentences_with(self._core, Trace(text))
+        if (
+            not (found := len(notes) + len(locked) + len(elsewhere))
+            and not messages
+            and not self._in_a_digest(text)
+        ):
             raise OwnerError("I know nothing with all of those words. /recall shows what I have.")
         many_messages = len(messages) > _MESSAGES_FORGOTTEN_UNASKED
-        if not everything and (len(notes) + len(locked) > 1 or (many_messages and not notes and not locked)):
-            raise OwnerError(_ambiguity(text, notes, len(locked), len(messages)))
+        if not everything and (found > 1 or (many_messages and not found)):
+            raise OwnerError(_ambiguity(text, [*map(str, notes), *elsewhere], len(locked), len(messages)))
         reply = self._keeper.forget(
             notes,
-            texts=[read_note(*entry)[0] for entry in locked] or [text] * (not notes),
+            secrets=[read_note(*entry)[0] for entry in locked],
+            words=text,
             message_ids=messages if everything or not many_messages else (),
         )
         for entry in locked:
             vault.remove(*entry)
-        if left := len(matches(db, "message_index", all_of(words))):
-            reply += f" {left} more have those words: /forget all {text} erases them too."
+        if left := len(matches(db, "message_index", query) if words else ()):
+            reply += f"\n{left} more messages have those words: /forget all {text} erases them too."
         return reply
+
+    def _in_a_digest(self, words: str) -> bool:
+        lines = (line for file in (SUMMARY, DIARY) for line in sentences(self._core.notebook.document(file)))
+        return any(map(Trace(words).is_in, lines))
 
     def undo(self, text: str) -> str:
         if not re.fullmatch(r"(#?\d{1,15})?", text.strip()):
@@ -150,12 +164,12 @@ def _required(text: str, example: str) -> str:
     return text.strip()
 
 
-def _ambiguity(text: str, notes: list[Note], locked: int, messages: int) -> str:
+def _ambiguity(text: str, notes: list[str], locked: int, messages: int) -> str:
     return "\n".join(
         [
-            f"That fits {len(notes)} notes, {locked} in the vault and {messages} messages, so nothing "
-            "is erased yet.",
-            *(shorten(str(note), 120) for note in notes[:_LISTED]),
+            f"That fits {len(notes)} notes or reminders, {locked} in the vault and {messages} messages, "
+            "so nothing is erased yet.",
+            *(shorten(note, 120) for note in notes[:_LISTED]),
             f"Use more words, or /forget #NUMBER for one note, or /forget all {text}",
         ]
     )

@@ -5,21 +5,11 @@ import re
 from shelldon_contracts.bus.envelope import new_id
 from shelldon_contracts.files import read_text
 from shelldon_contracts.home import Home
-from shelldon_contracts.runtime.logs import redact
 
 from .files import change_file
 from .lines import Edit, apply_edit, note_lines, read_note
 
-_NAMES_A_SECRET = re.compile(
-    r"(?:\bPIN\b|(?i:\b(?:pass(?:word|code|phrase)|pin (?:code|number)|api key|seed phrase|recovery code|cvv"
-    r"|social security number|(?:card|account) number)\b))[^.]{0,40}?(?:\bis\b|[:=])"
-)
 _MARK = re.compile(r"<!-- (\w+) -->")
-
-
-def looks_sensitive(text: str) -> bool:
-    """A backstop, for when neither the owner nor the model has said so."""
-    return bool(_NAMES_A_SECRET.search(text)) or redact(text) != text
 
 
 class Vault:
@@ -27,7 +17,7 @@ class Vault:
         self._path = home.vault / "notes.md"
 
     def lines(self) -> list[tuple[str, str]]:
-        return list(note_lines(read_text(self._path)))
+        return list(note_lines(read_text(self._path), ""))
 
     def keep(self, text: str, date: str) -> str:
         """Returns a mark by which the line can be found again. Keeping the same text twice adds nothing."""

@@ -30,7 +30,7 @@ def _import(core: Core, path: Path) -> dict[str, int]:
         hash((bool(by_pet), text, round(time, 3)))
         for by_pet, text, time in db.execute("SELECT by_pet, text, time FROM messages WHERE scope = ''")
     )
-    last_time, row_id = 0.0, 0
+    now, last_time, row_id = core.now(), 0.0, 0
     with path.open("rb") as file:
         for by_pet, text, time in map(msgspec.json.Decoder(tuple[bool, str, float]).decode, file):
             core.keep_alive()
@@ -38,8 +38,10 @@ def _import(core: Core, path: Path) -> dict[str, int]:
                 known[key] -= 1
                 skipped += 1
                 continue
-            row_id = row_id + 1 if time == last_time else int(time * 1000)
-            last_time = time
+            # An id from the future would put all later talk out of its place in time.
+            placed = min(time, now)
+            row_id = row_id + 1 if placed == last_time else int(placed * 1000)
+            last_time = placed
             insert = "INSERT OR IGNORE INTO messages VALUES (?, '', ?, ?, ?, '', '', '')"
             while not db.execute(insert, row_id, by_pet, text, time).rowcount:
                 row_id += 1

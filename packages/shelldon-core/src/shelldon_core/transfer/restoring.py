@@ -1,14 +1,19 @@
 """Putting an unpacked backup in place. Every step is a rename, so one that was cut short can be resumed."""
 
+import json
 import sqlite3
 import time
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
 from shelldon_contracts.home import Home
 
+from ..life.leaps import FIRED_AFTER_A_LEAP
+
 PARTS = ("db", "memory", "vault", "plugins", "scenarios", "workspace", "config.toml", "secrets.env")
 _PROMISES = ("inbox", "outbox", "spend", "approvals", "call_journal")
+REMINDERS_BROUGHT_BACK = "reminders-restored"
 
 
 def staged_restore(home: Home) -> Path:
@@ -22,8 +27,10 @@ def complete_restore(home: Home) -> None:
         return
     aside = staged.root / "before"
     aside.mkdir(exist_ok=True)
-    if staged.database.exists() and home.database.exists():
-        _carry_promises(home.database, staged.database)
+    if staged.database.exists() and not (aside / "db").exists():
+        _merge_reminders(_reminders_in(home.database), staged.database)
+        if home.database.exists():
+            _carry_promises(home.database, staged.database)
     for part in PARTS:
         if (staged.root / part).exists():
             with suppress(FileNotFoundError):
@@ -32,6 +39,33 @@ def complete_restore(home: Home) -> None:
             (staged.root / part).replace(home.root / part)
     aside.rename(home.root / f"before-restore-{time.strftime('%Y%m%d-%H%M%S')}-{time.time_ns() % 1000}")
     staged.root.rmdir()
+
+
+def _reminders_in(database: Path) -> list[tuple[Any, ...]]:
+    with (
+        suppress(sqlite3.DatabaseError),
+        closing(sqlite3.connect(f"{database.as_uri()}?mode=rw", uri=True)) as db,
+    ):
+        return db.execute("SELECT * FROM reminders").fetchall()
+    return []
+
+
+def _merge_reminders(current: list[tuple[Any, ...]], restored: Path) -> None:
+    """The present ones stay as they are. Those that only the backup has are marked, for core to settle."""
+
+    def identity(row: tuple[Any, ...]) -> tuple[Any, ...]:
+        _, text, due, cron, every_seconds, _ = row
+        return text, cron, every_seconds, 0 if cron or every_seconds else due
+
+    known, taken = set(map(identity, current)), {row[0] for row in current}
+    older = [row for row in _reminders_in(restored) if identity(row) not in known]
+    insert = "INSERT INTO reminders VALUES (?, ?, ?, ?, ?, ?)"
+    with closing(sqlite3.connect(restored)) as db, db:
+        db.execute("DELETE FROM reminders")
+        db.executemany(insert, current)
+        ids = [db.execute(insert, (None if row[0] in taken else row[0], *row[1:])).lastrowid for row in older]
+        db.execute("DELETE FROM state WHERE key = ?", (FIRED_AFTER_A_LEAP,))
+        db.execute("INSERT OR REPLACE INTO state VALUES (?, ?)", (REMINDERS_BROUGHT_BACK, json.dumps(ids)))
 
 
 def _carry_promises(current: Path, restored: Path) -> None:
