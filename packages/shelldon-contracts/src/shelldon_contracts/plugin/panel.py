@@ -48,7 +48,8 @@ class Panel(ABC):
     """A display's driver. Making one must not touch the hardware: the first `show` does that.
 
     The methods may block, and are all called on one thread. Raise `NeedsSetup` if the hardware is missing.
-    An `OSError`, such as `TimeoutError`, is shown in `status`, and the picture is tried again later.
+    An `OSError`, such as `TimeoutError`, is shown in `status`, and the picture is tried again later;
+    `sleep` is not called in between, so switch off whatever must not stay on.
     """
 
     size: tuple[int, int]

@@ -26,6 +26,7 @@ class Buttons:
         core.events.on(ButtonPressed, self._on_press)
         core.turns.on_change.append(self._offer_question)
         core.on_reload.append(self._offer_question)
+        core.on_stop.append(self._forget_expiry)
         core.hub.on_join.append(lambda peer: self._offer_question() if peer.actor is Actor.DISPLAY else None)
 
     def _questions(self) -> dict[str, int]:
@@ -40,11 +41,14 @@ class Buttons:
         core, questions = self._core, self._questions()
         newest = next(reversed(questions), "")
         core.caption.set_question(newest)
-        if self._expiry:
-            self._expiry.cancel()
+        self._forget_expiry()
         if newest:
             left = core.db.value("SELECT expires FROM approvals WHERE id = ?", questions[newest]) - core.now()
             self._expiry = asyncio.get_running_loop().call_later(left + 0.01, self._offer_question)
+
+    def _forget_expiry(self) -> None:
+        if self._expiry:
+            self._expiry.cancel()
 
     def _on_press(self, press: ButtonPressed) -> None:
         with suppress(StorageError):  # `status` shows a full disk.

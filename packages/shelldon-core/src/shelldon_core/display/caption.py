@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from shelldon_contracts.bodies.display import Region
@@ -79,7 +80,8 @@ class Caption:
             self._timer.cancel()
         if self._line:
             seconds = self._core.settings.display.caption_seconds
-            self._timer = asyncio.get_running_loop().call_later(seconds, self._set_line, "")
+            with suppress(RuntimeError):  # A core that serves one command is put together with no loop.
+                self._timer = asyncio.get_running_loop().call_later(seconds, self._set_line, "")
         self._update()
 
     def _update(self) -> None:

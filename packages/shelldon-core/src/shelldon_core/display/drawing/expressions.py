@@ -26,10 +26,10 @@ POSES = {
     "tired": Pose("heavy", "pant", "limp", extras="battery", sink=6),
     "sleepy": Pose("shut", "yawn", "flop low", extras="z", sink=2),
     "asleep": Pose("shut", "snore", "none", extras="nightcap zzz", sink=7),
-    "waking": Pose("shut lidded", "oh", "limp up", extras="sun", sink=2),
+    "waking": Pose("shut lidded", "gasp", "limp up", extras="sun", sink=2),
     "thinking": Pose("up", "hmm", "up curl", "none high", "thought", (2, -2)),
     "pondering": Pose("aside", "hmm", "curl up", "high none", "thought", (-2, -1)),
-    "worried": Pose("tiny", "wobble", "shaky", "sorry", "sweat", sink=1),
+    "worried": Pose("open", "wobble", "shaky", "sorry", "sweat", sink=1),
     "blink": Pose("blink", "smile", extras="blush"),
     "love": Pose("heart", "cat", "together", extras="blush hearts", sink=-1),
     "wink": Pose("open wink", "tongue", "perky flop", extras="blush twinkle"),
@@ -37,12 +37,12 @@ POSES = {
     "surprised": Pose("wide", "gasp", "stiff", extras="bang", sink=-4),
     "grumpy": Pose("cross", "frown", "low", extras="vein", sink=3),
     "hushed": Pose("open", "cross", "flop", extras="blush", sink=4),
-    "goodbye": Pose("glad", "smile", "flop", extras="blush wave moon", sink=2),
+    "goodbye": Pose("glad", "smile", "flop", extras="blush moon", sink=2),
 }
 STILL = ("asleep", "sleepy", "sad", "goodbye", "blink")
 """These neither blink nor look around."""
-_GLANCES = {"left": -5, "right": 4}
-_BLINKING = ("open", "big", "lidded", "heavy", "up", "aside", "tiny", "wide")
+_GLANCES = {"left": -5, "right": 5}
+_BLINKING = ("open", "big", "lidded", "heavy", "up", "aside", "wide")
 
 
 def pose_for(expression: str, fidget: str = "") -> Pose:

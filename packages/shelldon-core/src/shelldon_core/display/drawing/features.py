@@ -27,15 +27,17 @@ def draw_eye(pen: Pen, kind: str, side: int) -> None:
     """`side` is -1 for the left. A highlight undoes the mirroring, so that the light comes from one place."""
     match kind:
         case "open" | "big":
-            size = 1 if kind == "open" else 1.27
-            pen.dot(0, 0, 6 * size, 7.5 * size)
-            pen.dot(-2 * side * size, -3 * size, 2.4 * size, colour=BLANK)
-            pen.dot(2.5 * side * size, 3.2 * size, 1.15 * size, colour=BLANK)
-        case "wide" | "tiny" | "up" | "aside":
+            size = 1 if kind == "open" else 1.22
+            pen.dot(0, 0, 6.3 * size, 7.3 * size)
+            pen.dot(-1.6 * side * size, -2.9 * size, 2.3 * size, colour=BLANK)
+            pen.dot(2.2 * side * size, 3 * size, 1.1 * size, colour=BLANK)
+        case "wide" | "up" | "aside":
             radius, (x, y, pupil) = 9.5 if kind == "wide" else 8.3, _PUPILS[kind]
             pen.dot(0, 0, radius - 0.5, radius + 0.5)
             pen.dot(0, 0, radius - 2.4, radius - 1.4, BLANK)
             pen.dot(x * side, y, pupil)
+            if pupil > 4:
+                pen.dot((x - 1.4) * side, y - 1.6, 1.3, colour=BLANK)
         case "glad":
             pen.line(arc(6.5, 7, 185, 355, (0, 3)), 3.2)
         case "shut":
@@ -57,17 +59,17 @@ def draw_eye(pen: Pen, kind: str, side: int) -> None:
             pen.shape([(-8, 1), (8, -6), (8, -9), (-8, -9)], BLANK)
             pen.line([(-7.5, -0.5), (7.5, -7)], 3.2)
         case "star":
-            pen.shape(star(9.5, 0.5, 5), INK, 1.2)
+            pen.shape(star(8.6, 0.52, 5), INK, 1.2)
         case "heart":
             pen.shape(heart(9))
             pen.dot(-4 * side, -3.5, 1.6, colour=BLANK)
         case "shades":
             pen.shape([(-10, -5), (11, -5), *arc(10.5, 11, 0, 180, (0.5, -3))], INK)
-            pen.line([(-16, -3.5), (16, -4.5)], 2.4)
+            pen.line([(-15, -3.5), (13, -4.5)], 2.4)
             pen.line([(-4 * side, 2), (-0.5 * side, -2)], 1.6, BLANK)
 
 
-_PUPILS = {"wide": (0, 0, 3), "tiny": (0, 0.5, 3.6), "up": (2.2, -3.2, 4.4), "aside": (-2.6, -2.4, 4.4)}
+_PUPILS = {"wide": (0, 0, 3), "up": (2.2, -3.2, 4.4), "aside": (-2.6, -2.4, 4.4)}
 
 
 def draw_brow(pen: Pen, kind: str) -> None:
@@ -83,9 +85,9 @@ def draw_mouth(pen: Pen, kind: str) -> None:
         case "smile":
             pen.line(arc(5.5, 5, 20, 160, (0, -2)))
         case "laugh" | "cheer":
-            across, down = (7.0, 10.0) if kind == "laugh" else (9, 12)
-            pen.shape(arc(across, down, 0, 180, (0, -2)), INK, 1.8)
-            pen.dot(0, down - 5.4, across * 0.52, 2.4, BLANK)
+            across, down = (7.0, 10.0) if kind == "laugh" else (8, 11.5)
+            pen.shape(arc(across, down, 0, 180, (0, -1)), INK, 1.8)
+            pen.dot(0, down - 4.4, across * 0.52, 2.4, BLANK)
         case "oh" | "gasp" | "yawn" | "snore":
             across, down = {"oh": (3, 3.4), "gasp": (4.5, 6), "yawn": (6.5, 8), "snore": (2.4, 2.4)}[kind]
             pen.dot(0, down / 2, across, down)

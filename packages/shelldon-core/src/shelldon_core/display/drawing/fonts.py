@@ -17,8 +17,10 @@ _PROBE_SIZE = 16
 
 
 @lru_cache(maxsize=24)
-def open_font(path: str, size: int) -> ImageFont.FreeTypeFont:
-    font = ImageFont.truetype(path, size) if path else ImageFont.load_default(size)
+def open_font(path: str, size: int, *, shaped: bool) -> ImageFont.FreeTypeFont:
+    """Letters that need no shaping are spaced more evenly, and faster, without it."""
+    engine = None if shaped else ImageFont.Layout.BASIC
+    font = ImageFont.truetype(path, size, layout_engine=engine) if path else ImageFont.load_default(size)
     assert isinstance(font, ImageFont.FreeTypeFont)
     return font
 
@@ -70,7 +72,7 @@ def _font_files(folder: Path) -> list[Path]:
 @lru_cache(maxsize=3)
 def _probe(path: str) -> tuple[ImageFont.FreeTypeFont, bytes]:
     """The font, and how it draws a character that it lacks."""
-    font = open_font.__wrapped__(path, _PROBE_SIZE).font_variant(layout_engine=ImageFont.Layout.BASIC)
+    font = open_font.__wrapped__(path, _PROBE_SIZE, shaped=False)
     return font, bytes(font.getmask(_IN_NO_FONT))
 
 

@@ -62,7 +62,7 @@ def lay_out(
         boxes[Region.FACE] = rest
     elif not face_share:
         boxes[Region.CAPTION] = rest
-    elif rest.width >= rest.height:
+    elif rest.width >= 1.35 * rest.height:
         width = min(round(rest.width * face_share), round(rest.height * 1.35))
         boxes[Region.FACE], boxes[Region.CAPTION] = rest.cut_left(width)
     else:

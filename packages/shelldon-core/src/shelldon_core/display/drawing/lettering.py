@@ -1,12 +1,13 @@
 """Text that wraps and fits. Lines break where Unicode allows, and are never cut within a grapheme."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 from wcwidth import iter_graphemes, iter_line_breaks
 
 from shelldon_contracts.text import printable
@@ -15,7 +16,13 @@ from .fonts import Fonts, open_font
 
 _ELLIPSIS = "…"
 _STAND_INS = {"│": "|", "…": "...", "’": "'"}
+_QUOTED = ("│ ", "| ")
+"""A question marks each line of the model's words so, and what wraps must keep the mark."""
 _LEADING = 1.2
+_NEEDS_SHAPING = re.compile(
+    "[^ -\u02ff\u0370-\u0482\u2010-\u2027\u2500-\u27bf\u3000-\u3029\u3041-\u3096\u30a0-\ud7a3]"
+)
+"""All but plain Latin, Greek, Cyrillic, punctuation, symbols and CJK."""
 
 
 class Block(NamedTuple):
@@ -71,16 +78,17 @@ class Lettering:
         """None stands for a word that is wider than a line."""
         for paragraph in text.split("\n"):
             line, used, start = "", 0.0, 0
+            hang = paragraph[:2] if paragraph.startswith(_QUOTED) else ""
             for opportunity in iter_line_breaks(paragraph):
                 word, start = paragraph[start : opportunity.index], opportunity.index
-                too_wide = self.width_of(word.rstrip(), size) > width
+                too_wide = self.width_of(hang + word.rstrip(), size) > width
                 if too_wide and not split_words:
                     yield None
                 for piece in iter_graphemes(word) if too_wide else [word]:
                     ink = self.width_of(piece.rstrip(), size)
                     if line and ink and used + ink > width:
                         yield line.rstrip()
-                        line, used = "", 0.0
+                        line, used = hang, self.width_of(hang, size)
                     line += piece
                     used += ink + (len(piece) - len(piece.rstrip())) * self.width_of(" ", size)
             yield line.rstrip()
@@ -94,7 +102,11 @@ class Lettering:
             x = float(mask.width - width if backwards else 0)
             baseline = row * line_height(block.size) + round(block.size * 0.95)
             for path, run in self._runs(line)[:: -1 if backwards else 1]:
-                pen.text((round(x), baseline), run, 1, open_font(path, block.size), anchor="ls")
+                font = _font_for(run, path, block.size)
+                direction = (
+                    ("rtl" if backwards else "ltr") if font.layout_engine == ImageFont.Layout.RAQM else None
+                )
+                pen.text((round(x), baseline), run, 1, font, anchor="ls", direction=direction)
                 x += self.width_of(run, block.size)
         return mask
 
@@ -107,7 +119,11 @@ class Lettering:
         return [(fonts.usual if path is None else path, "".join(run)) for path, run in stretches]
 
     def _width_of(self, text: str, size: int) -> float:
-        return sum(open_font(path, size).getlength(run, "1") for path, run in self._runs(text))
+        return sum(_font_for(run, path, size).getlength(run, "1") for path, run in self._runs(text))
+
+
+def _font_for(run: str, path: str, size: int) -> ImageFont.FreeTypeFont:
+    return open_font(path, size, shaped=bool(_NEEDS_SHAPING.search(run)))
 
 
 def _is_right_to_left(text: str) -> bool:

@@ -14,10 +14,10 @@ def draw_prop(pen: Pen, kind: str, x: float, y: float) -> None:
         case "blush":
             for side in (-1, 1):
                 for step in (-3, 0.5, 4):
-                    pen.at(x + 24 * side + step, y + 10).line([(0.4, -1.5), (-1.2, 1.8)], 1.3)
+                    pen.at(x + 25 * side + step - 0.5, y + 12).line([(0.4, -1.5), (-1.2, 1.8)], 1.3)
         case "tears":
             for side in (-1, 1):
-                pen.at(x + 20 * side, y + 13, zoom=0.85).shape(_DROP, BLANK, 1.6)
+                pen.at(x + 22 * side, y + 14, zoom=0.95).shape(_DROP, BLANK, 1.6)
         case "sweat":
             pen.at(42, 17, zoom=1.4).shape(_DROP, BLANK, 2)
             pen.at(27, 20, zoom=0.8).shape(_DROP)
@@ -78,16 +78,16 @@ def draw_prop(pen: Pen, kind: str, x: float, y: float) -> None:
                     )
         case "crown":
             points = [(-9, 0), (-12, -14), (-5, -8), (0, -17), (5, -8), (12, -14), (9, 0)]
-            pen.at(x, y - 27).shape(points, INK, 1.6)
+            pen.at(x, y - 30).shape(points, INK, 1.6)
             pen.dot(0, -4.5, 1.8, colour=BLANK)
         case "nightcap":
-            cap = curve((-27, -2), (-17, -19), (4, -27), (25, -22), (35, -8), (25, -12), (25, -2))
-            pen.at(x, y - 19).shape(cap, INK, 1.5)
+            cap = curve((-27, -2), (-17, -19), (4, -27), (25, -22), (34, -10), (25, -12), (25, -2))
+            pen.at(x - 1, y - 19).shape(cap, INK, 1.5)
             for left, top in ((-9, -14), (3, -20), (12, -13), (22, -17)):
                 pen.dot(left, top, 1.7, colour=BLANK)
             for width, colour in ((9, INK), (5, BLANK)):
                 pen.line(curve((-27, 0), (0, -5), (26, 0)), width, colour)
-                pen.dot(35, -4, width / 2 + 1, colour=colour)
+                pen.dot(35, -8, width / 2 + 0.5, colour=colour)
 
 
 def _cloud(pen: Pen, fill: int) -> None:
