@@ -6,6 +6,8 @@
 # file in .parts/ of the environment, which holds the fingerprint that it was installed from.
 
 venv=$root/.venv
+# The extra waveshare needs these, and they have no wheels. Nothing else in an extra calls for a compiler.
+compiled=spidev,RPi.GPIO
 
 say() { printf 'shelldon: %s\n' "$*" >&2; }
 refuse() { say "$@"; exit 1; }
@@ -87,8 +89,19 @@ create() {
         [ ! -f "$stamp" ] || : >"$stamp"
     done
     "$python" -I -m venv "$venv" || refuse "$venv could not be made. Mend what is reported above, and try again."
+    share_lgpio
     printf '%s\n' "$root" >"$venv/.checkout"
 }
+
+# lgpio, which drives a Pi's pins, comes from apt. Only a system that has it gets its packages shared.
+share_lgpio() {
+    if has_lgpio "$(readlink -f "$venv/bin/python")"; then
+        sed -i 's/^\(include-system-site-packages\) *=.*/\1 = true/' "$venv/pyvenv.cfg"
+    fi
+}
+
+# Importing it would leave a pipe in the working directory.
+has_lgpio() { "$1" -I -c 'import importlib.util, sys; sys.exit(not importlib.util.find_spec("lgpio"))'; }
 
 # extras_of PYPROJECT... -- NAME...: those names that the files declare as extras, joined by commas.
 extras_of() {
@@ -108,9 +121,12 @@ extras_of() {
 install_parts() {
     parts=$*
     say "installing $parts, which is needed only once."
-    # An extra never calls for a compiler.
     if [ "$parts" = base ]; then set -- --prefer-binary; else set -- --only-binary :all:; fi
     case " $parts " in *" test-tools "*) set -- "$@" -r scripts/test-tools.txt ;; esac
+    case " $parts " in *" waveshare "*)
+        prepare_to_compile || return
+        set -- "$@" --no-binary "$compiled" ;;
+    esac
     # Every package is given by path each time, so that pip never looks for one of them in an index.
     for project in packages/*/pyproject.toml; do
         extras=$(extras_of "$project" -- "$parts")
@@ -118,10 +134,22 @@ install_parts() {
     done
     pip_install --no-build-isolation --no-compile "$@" || return
     # Unlike pip, this uses every core and covers editable packages. What it cannot compile, nobody imports.
-    "$venv/bin/python" -I -m compileall -qq -j 0 "$venv/lib" packages/*/src || :
+    if [ -w /dev/shm ]; then workers=0; else workers=1; fi # Its workers share a semaphore there.
+    "$venv/bin/python" -I -m compileall -qq -j "$workers" "$venv/lib" packages/*/src || :
     for part in $parts; do
         printf '%s\n' "$fingerprint" >"$venv/.parts/$part"
     done
+}
+
+prepare_to_compile() {
+    "$venv/bin/python" -I -c 'import os, shutil, sys, sysconfig
+compiler = (os.environ.get("CC") or sysconfig.get_config_var("CC")).split()[0]
+sys.exit(not (shutil.which(compiler) and os.path.exists(sysconfig.get_path("include") + "/Python.h")))' || {
+        say "waveshare needs a C compiler and Python's headers. Install them (on Debian, Ubuntu or" \
+            "Raspberry Pi OS: sudo apt install gcc python3-dev), and try again."
+        return 1
+    }
+    pip_install 'setuptools>=70.1' # The first that builds a wheel unaided.
 }
 
 pip_install() {

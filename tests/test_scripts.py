@@ -8,18 +8,24 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-TOOLS = ("cat", "chmod", "cksum", "cp", "mkdir", "readlink", "rm", "sed", "uname")
+TOOLS = ("cat", "chmod", "cksum", "cp", "env", "grep", "mkdir", "readlink", "rm", "sed", "uname")
 
 PYTHON = f"""
 case "$*" in
+    */bin/shelldon*) exec "$@" ;;
     *realpath*) echo "$0" ;;
-    *"-m venv"*) mkdir -p "$4/bin" && cp "$0" "$4/bin/python" && echo venv >>"$LOG" ;;
+    *"-m venv"*)
+        mkdir -p "$4/bin" && cp "$0" "$4/bin/python" && echo venv >>"$LOG"
+        echo "include-system-site-packages = false" >"$4/pyvenv.cfg" ;;
+    *lgpio*) [ -e "$LOG.lgpio" ] ;;
+    *Python.h*) [ -z "${{NO_COMPILER-}}" ] ;;
     *"-m pip"*)
         echo "pip $*" >>"$LOG"
         echo chatter
         cat
         case "$*" in *"${{PIP_FAILS_ON-nothing}}"*) exit "$PIP_STATUS" ;; esac
         printf '#!/bin/sh\\nprintf "%%s\\\\n" "$SHELLDON_INSTALLER" "$@"; cat\\n' >"${{0%/*}}/shelldon"
+        echo 'echo "shelldon $*" >>"$LOG.pet"' >>"${{0%/*}}/shelldon"
         chmod +x "${{0%/*}}/shelldon" ;;
     *compileall*) ;;
     *) exec '{sys.executable}' "$@" ;;
@@ -146,3 +152,132 @@ def test_an_unknown_extra_is_refused(checkout):
     assert checkout.run("install", "embeded") == 1
     assert "extra named 'embeded'" in checkout.err
     assert checkout.steps == ""
+
+
+def test_system_packages_are_shared_only_where_they_hold_lgpio(checkout):
+    settings = checkout.root / ".venv/pyvenv.cfg"
+    assert checkout.run("install") == 0
+    assert "= false" in settings.read_text()
+    checkout.log.with_suffix(".lgpio").touch()
+    assert checkout.run("install") == 0
+    assert "= true" in settings.read_text()
+    shutil.rmtree(settings.parent)
+    assert checkout.run("run") == 0
+    assert "= true" in settings.read_text()
+
+
+def test_only_the_panels_two_libraries_are_compiled(pi):
+    assert pi.run("install", "waveshare", NO_COMPILER="1") == 1
+    assert "apt install gcc python3-dev" in pi.err and "[waveshare]" not in pi.steps
+    assert pi.run("install", "embedded", NO_COMPILER="1") == 0
+    assert "--only-binary :all:" in pi.steps and "--no-binary" not in pi.steps
+    assert pi.run("install", "waveshare") == 0
+    assert "setuptools" in pi.steps and "--only-binary :all: --no-binary spidev,RPi.GPIO" in pi.steps
+
+
+# Each keeps what it has done under $SYSTEM. None of the real ones is on the path.
+PI_COMMANDS = {
+    "sudo": 'echo "sudo $*" >>"$LOG"; exec "$@"',
+    "dpkg": 'echo "${ARCHITECTURE-arm64}"',
+    "dpkg-query": 'grep -qsx -- "$4" "$SYSTEM/packages" && echo installed',
+    "apt-get": '''[ -z "${OFFLINE-}" ] && printf '%s\\n' "$@" >>"$SYSTEM/packages" && : >"$LOG.lgpio"''',
+    "raspi-config": """case $2 in do_spi) bus=spi ;; do_i2c) bus=i2c_arm ;; esac
+        echo "dtparam=$bus=on" >>"$SYSTEM/boot/firmware/config.txt\"""",
+    "id": """case $1 in -u) echo "${USER_ID-1000}" ;; -un) echo ada ;; -Gn) cat "$SYSTEM/groups" ;; esac""",
+    "usermod": '''printf ' %s' "$2" >>"$SYSTEM/groups"''',
+    "rfkill": 'echo 0 >"$SYSTEM/sys/class/bluetooth/hci0/rfkill0/soft"',
+}
+FRESH_CARD = {
+    "proc/device-tree/model": "Raspberry Pi Zero 2 W Rev 1.0\0",
+    "etc/os-release": "ID=debian\nVERSION_CODENAME=trixie\n",
+    "etc/group": "spi:x:989:\ni2c:x:988:ada\ngpio:x:986:\n",
+    "boot/firmware/config.txt": "#dtparam=i2c_arm=on\n#dtparam=spi=on\n",
+    "sys/class/bluetooth/hci0/rfkill0/soft": "1\n",
+    "packages": "gcc\n",
+    "groups": "ada i2c",
+}
+
+
+class Pi(Checkout):
+    def __init__(self, folder):
+        super().__init__(folder)
+        self.system = folder / "the card"
+        for name, script in PI_COMMANDS.items():
+            self.fake(name, script)
+        self.put(FRESH_CARD)
+        extras = "[project.optional-dependencies]\nble = []\nwaveshare = []\n"
+        (self.root / "packages/shelldon-plugins-pi/pyproject.toml").write_text(extras)
+
+    def put(self, files):
+        for name, text in files.items():
+            (self.system / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.system / name).write_text(text)
+
+    def set_up(self, *arguments, **variables):
+        (asked := self.log.with_suffix(".pet")).write_text("")
+        variables |= {"SYSTEM": str(self.system), "HOME": str(self.system / "home")}
+        status = self.run("pi-setup", "--root", self.system, *arguments, **variables)
+        self.as_root = [step for step in self.steps.splitlines() if step.startswith("sudo")]
+        self.asked = [line.removeprefix("shelldon ") for line in asked.read_text().splitlines()]
+        return status
+
+
+@pytest.fixture
+def pi(tmp_path):
+    return Pi(tmp_path)
+
+
+def test_from_a_fresh_card_to_a_pet_and_again(pi):
+    assert pi.set_up("--dry-run", "waveshare", "ble") == 0
+    assert (pi.steps, pi.asked) == ("", []) and not (pi.root / ".venv").exists()
+    foretold = [line[2:] for line in pi.out.splitlines() if line.startswith("+ sudo")]
+
+    assert pi.set_up("waveshare", "ble") == 0
+    assert pi.as_root == foretold
+    assert {"python3-lgpio", "bubblewrap", "fonts-dejavu-core"} <= set(pi.as_root[1].split())
+    assert "gcc" not in pi.as_root[1].split()
+    assert pi.as_root[2:] == [
+        "sudo raspi-config nonint do_spi 0",
+        "sudo raspi-config nonint do_i2c 0",
+        "sudo usermod -aG gpio ada",
+        "sudo usermod -aG spi ada",
+        "sudo rfkill unblock bluetooth",
+    ]
+    assert "[ble,waveshare]" in pi.steps and "= true" in (pi.root / ".venv/pyvenv.cfg").read_text()
+    assert pi.asked == [
+        "init",
+        "plugins install waveshare",
+        "plugins configure waveshare",
+        "plugins install ble",
+        "plugins configure ble",
+        "service install",
+    ]
+    assert "sudo reboot" in pi.err
+
+    pi.put({"dev/spidev0.0": "", "dev/i2c-1": "", "home/.local/share/shelldon/config.toml": "[plugins.ble]"})
+    assert pi.set_up("ble") == 0
+    assert (pi.steps, pi.asked) == ("", ["service install", "doctor"])
+
+
+@pytest.mark.parametrize(
+    ("files", "variables", "arguments", "words"),
+    [
+        ({"proc/device-tree/model": "Some Laptop"}, {}, (), "not a Raspberry Pi"),
+        ({"etc/os-release": "VERSION_CODENAME=bullseye"}, {}, (), "neither Bookworm nor Trixie"),
+        ({}, {"ARCHITECTURE": "armhf"}, (), "32-bit"),
+        ({}, {"USER_ID": "0"}, (), "without sudo"),
+        ({}, {}, ("--dryrun",), "neither an option nor a plugin"),
+        ({}, {}, ("ble --dry-run",), "neither an option nor a plugin"),
+    ],
+)
+def test_pi_setup_refuses_before_it_changes_anything(pi, files, variables, arguments, words):
+    pi.put(files)
+    assert pi.set_up(*arguments, **variables) == 1
+    assert words in pi.err and pi.steps == ""
+
+
+def test_pi_setup_stops_at_a_failure_and_goes_on_when_run_again(pi):
+    assert pi.set_up(OFFLINE="1") == 1
+    assert pi.steps == "sudo apt-get update -q\n" and "run this again" in pi.err
+    assert pi.set_up() == 0
+    assert pi.asked[-1] == "service install"
