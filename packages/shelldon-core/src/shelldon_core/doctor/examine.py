@@ -25,9 +25,13 @@ def examine(home: Home) -> list[Finding]:
         home.create()
     except OwnerError as error:
         return [Finding("home", "it cannot be made", str(error))]
-    # Others' checks come first: what they fork must not inherit the keys that ours read.
-    others = _run({name: partial(_call, point, home) for name, point in _registered("shelldon.diagnoses")})
-    ours = _run(
+    pet = _run({"pet": set_up.pet})
+    registered = dict(_registered("shelldon.diagnoses"))
+    if set_up.core_is_silent:
+        registered.pop("plugins", None)  # It would wait for core for ever.
+    # These come early: what they fork must not inherit the keys that ours read.
+    others = _run({name: partial(_call, point, home) for name, point in registered.items()})
+    ours = pet + _run(
         {
             "config": set_up.config,
             "secrets": set_up.secrets,
@@ -35,7 +39,6 @@ def examine(home: Home) -> list[Finding]:
                 name: partial(_call_on_chain, point, home, set_up)
                 for name, point in _registered("shelldon.chain_diagnoses")
             },
-            "pet": set_up.pet,
             "plugins": set_up.plugins,
             "hardware": lambda: Hardware().check(set_up.claims),
             "clock": machine.clock,

@@ -11,8 +11,9 @@ from shelldon_contracts.runtime.secrets import fetch_secrets
 
 from ..config.load import load_settings
 from ..config.settings import Settings
-from ..control import is_running, query, query_even_if_stopped
+from ..control import CoreSilent, is_running, query
 from ..plugins.facts import Condition
+from ..workshop.shelf import listing
 
 _PATIENCE_SECONDS = 30
 
@@ -28,9 +29,8 @@ class SetUp:
         self.settings: Settings | None = None
         self.claims: list[str] = []
         """Those of the plugins that are switched on."""
+        self.core_is_silent = False
         self._home = home
-        self._secrets: set[str] | None = None
-        self._problems: dict[str, str] = {}
 
     def config(self) -> Iterator[Finding]:
         path = self._home.config
@@ -51,60 +51,38 @@ class SetUp:
         except OwnerError as error:
             yield Finding("secrets", "they cannot be read", str(error))
         else:
-            self._secrets = set(found)
             yield Finding("secrets", f"{len(names & found.keys())} in {self._home.secrets}")
 
     def pet(self) -> Iterator[Finding]:
         if not is_running(self._home):
             yield Finding("pet", "it is not running")
             return
-        status = query(self._home, "status", _PATIENCE_SECONDS)
-        self._problems = status["problems"]
+        try:
+            status = query(self._home, "status", _PATIENCE_SECONDS)
+        except CoreSilent:
+            self.core_is_silent = True
+            fix = "See `shelldon logs`. Run `shelldon stop`, then this again, to have plugins checked."
+            yield Finding("pet", "it is running, but its core does not answer", fix)
+            return
         yield Finding("pet", f"{status['name']} is running")
         for provider in status["providers"]:
             if provider["trouble"]:
                 fix = "If that is mended, `shelldon reload` has the pet try again at once."
                 yield Finding(f"provider {provider['name']}", f"its last call: {provider['trouble']}", fix)
-        for subject, problem in self._problems.items():
-            yield Finding(subject, problem, _advice(subject))
+        for subject, problem in status["problems"].items():
+            if not subject.startswith("plugin "):  # Those have a check of their own.
+                yield Finding(subject, problem, "Mend that, and run `shelldon reload`. See `shelldon logs`.")
 
     def plugins(self) -> Iterator[Finding]:
-        """Transports are plugins too."""
-        home, tables = self._home, self.settings.plugins if self.settings else {}
-        if is_running(home):
-            listing = query(home, "plugins", _PATIENCE_SECONDS)
-        elif self.settings and (tables or any(home.plugins.glob("*.py"))):
-            listing = query_even_if_stopped(home, "plugins")
-            known = {plugin["name"] for plugin in listing} | {
-                path.stem.lower() for path in home.plugins.glob("*.py")
-            }
-            for name, table in tables.items():
-                if name not in known and table.get("enabled") is not False:
-                    fix = f"Mend the name of [plugins.{name}], or install it with `shelldon plugins install`."
-                    yield Finding(f"plugin {name}", "it has a table, but is not installed", fix)
-        else:
+        """What the state of each plugin, transports included, does not tell."""
+        if self.core_is_silent or not (self.settings or is_running(self._home)):
             return
-        for plugin in listing:
-            if plugin["state"] == Condition.OFF:
-                continue
-            self.claims += plugin["claims"]
-            name, state, subject = plugin["name"], plugin["state"], f"plugin {plugin['name']}"
-            if subject in self._problems:
-                continue
-            if state not in (Condition.READY, Condition.RUNNING):
-                yield Finding(subject, f"{state}: {plugin['error']}", _advice(subject))
-            elif state == Condition.READY and (missing := self._missing(plugin["secrets"])):
-                yield Finding(subject, f"it lacks {missing}", f"Run: shelldon plugins configure {name}")
-            else:
-                yield Finding(subject, f"it is {state}")
-
-    def _missing(self, names: list[str]) -> str:
-        if self._secrets is None or not (wanted := set(names) - self._secrets):
-            return ""
-        return ", ".join(sorted(wanted - fetch_secrets(self._home, wanted).keys()))
-
-
-def _advice(subject: str) -> str:
-    kind, _, name = subject.partition(" ")
-    logs = f"shelldon logs --plugin {name}" if kind == "plugin" else "shelldon logs"
-    return f"Mend that, then run `shelldon reload`. `{logs}` tells more."
+        plugins = listing(self._home)
+        known = {plugin[key] for plugin in plugins for key in ("name", "table")}
+        for name, table in (self.settings.plugins if self.settings else {}).items():
+            if name not in known and table.get("enabled") is not False:
+                fix = f"Mend the name of [plugins.{name}], or install it with `shelldon plugins install`."
+                yield Finding(f"plugin {name}", "it has a table, but is not installed", fix)
+        for plugin in plugins:
+            if plugin["state"] != Condition.OFF:
+                self.claims += plugin["claims"]
