@@ -50,7 +50,7 @@ def test_a_new_plugin_installs_into_a_running_pet_with_no_pip_and_reacts_to_a_ch
     assert not pet.status()["problems"]
 
 
-@pytest.mark.parametrize("kind", ["behavior", "sensor"])
+@pytest.mark.parametrize("kind", ["behavior", "sensor", "transport"])
 def test_what_is_generated_passes_its_tests_and_the_check(pet, tmp_path, kind):
     pet.command("plugins", "new", tmp_path / "my-own", "--kind", kind)
     assert " passed" in pet.command("plugins", "test", tmp_path / "my-own").stdout

@@ -4,7 +4,9 @@ from msgspec import Meta
 
 from .bodies.brain import Completion, Job
 from .bodies.chat import (
+    MAX_ATTACHMENT_BYTES,
     Activity,
+    Attachment,
     Choice,
     Delivered,
     Draft,
@@ -32,7 +34,7 @@ from .bodies.events import (
     Signal,
     ToolUsed,
 )
-from .bodies.link import Hello, Welcome
+from .bodies.link import CommandInfo, Hello, Welcome
 from .bodies.scenes import Happening, SceneEvent
 from .bodies.turns import Result
 from .bus.client import Bus
@@ -49,8 +51,19 @@ from .plugin.scenarios import Agent, AgentMemory, AgentSchedule, Caps, CodedScen
 from .plugin.setup import Setup
 from .plugin.tools import Tool
 from .plugin.validation import gpio_number
+from .transport.api import (
+    Capabilities,
+    Inbox,
+    Incoming,
+    Outgoing,
+    RoomClosed,
+    ServiceTrouble,
+    Transport,
+    TransportSettings,
+)
 
 __all__ = [
+    "MAX_ATTACHMENT_BYTES",
     "ROUTING_TABLE",
     "SCHEMA_VERSION",
     "Activity",
@@ -58,16 +71,19 @@ __all__ = [
     "Agent",
     "AgentMemory",
     "AgentSchedule",
+    "Attachment",
     "Bar",
     "BatteryChanged",
     "Behavior",
     "Bus",
     "ButtonAction",
     "ButtonPressed",
+    "Capabilities",
     "Caps",
     "Choice",
     "CodedScenario",
     "Command",
+    "CommandInfo",
     "Completion",
     "Delivered",
     "Draft",
@@ -82,6 +98,8 @@ __all__ = [
     "Hello",
     "Home",
     "InboundMessage",
+    "Inbox",
+    "Incoming",
     "Job",
     "Manifest",
     "MessageAnswered",
@@ -91,6 +109,7 @@ __all__ = [
     "NeedsSetup",
     "OutboundMessage",
     "Outcome",
+    "Outgoing",
     "OwnerError",
     "Person",
     "Pet",
@@ -101,16 +120,20 @@ __all__ = [
     "Region",
     "ReminderFired",
     "Result",
+    "RoomClosed",
     "Scenario",
     "SceneEvent",
     "SceneHappened",
     "SensorReading",
+    "ServiceTrouble",
     "Setup",
     "Signal",
     "Stage",
     "StateSnapshot",
     "Tool",
     "ToolUsed",
+    "Transport",
+    "TransportSettings",
     "Welcome",
     "gpio_number",
     "hookimpl",

@@ -10,13 +10,16 @@ from .errors import OwnerError
 MAX_TEXT_FILE_BYTES = 4 * 1024 * 1024
 
 
+def decode_text(data: bytes) -> str:
+    return data.decode(json.detect_encoding(data)).replace("\r\n", "\n").replace("\r", "\n")
+
+
 def read_text(path: Path, limit: int = MAX_TEXT_FILE_BYTES) -> str:
     """A hand-edited file with Unix line ends. A missing file reads as empty."""
     try:
         if path.stat().st_size > limit:
             raise OwnerError(f"{path} is over the limit of {limit // 1024:,} KB. Make it shorter.")
-        data = path.read_bytes()
-        return data.decode(json.detect_encoding(data)).replace("\r\n", "\n").replace("\r", "\n")
+        return decode_text(path.read_bytes())
     except FileNotFoundError:
         return ""
     except UnicodeDecodeError as error:

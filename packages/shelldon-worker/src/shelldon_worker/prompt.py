@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from shelldon_contracts.bodies.brain import Job, ModelMessage
+from shelldon_contracts.bodies.chat import Attachment
 from shelldon_contracts.bodies.turns import OWNER_SCOPE, Identity, Turn
 from shelldon_contracts.memory.history import Remark
 from shelldon_contracts.memory.notes import FACTS, notes_in
@@ -28,7 +29,9 @@ _LATE_SECONDS = 600
 _ABOUT_ONESELF = re.compile(r"\b(?:i|me|my)\b", re.IGNORECASE)
 
 
-def chat_job(db: sqlite3.Connection, turn: Turn) -> tuple[Job, int | None]:
+def chat_job(
+    db: sqlite3.Connection, turn: Turn, pictures: tuple[Attachment, ...] = ()
+) -> tuple[Job, int | None]:
     """The request, and where the window starts from now on if it has moved."""
     window = choose_window(db, turn.scope)
     heard = "\n\n".join(_spoken(message.speaker, message.text) for message in turn.heard)
@@ -47,7 +50,7 @@ def chat_job(db: sqlite3.Connection, turn: Turn) -> tuple[Job, int | None]:
         room = _REQUEST_BYTES - len(msgspec.json.encode(job)) - _BROKERS_TOOLS_BYTES
         if recalled := _recall(db, turn, heard, room, {remark.id for remark in window.remarks}):
             lines.append(f"From your memory:\n{recalled}")
-    last = ModelMessage("user", heard, context=context_block(turn, lines))
+    last = ModelMessage("user", heard, context=context_block(turn, lines), pictures=pictures)
     return replace(job, messages=(*job.messages[:-1], last)), window.moved_to
 
 

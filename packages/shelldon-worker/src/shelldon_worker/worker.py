@@ -6,6 +6,7 @@ from contextlib import closing
 
 from msgspec.structs import replace
 
+from shelldon_contracts.bodies.brain import Failure
 from shelldon_contracts.bodies.turns import Purpose, Result, Turn, WorkerEnded
 from shelldon_contracts.bus.blocking import BlockingBus
 from shelldon_contracts.bus.envelope import Actor
@@ -15,6 +16,7 @@ from shelldon_contracts.text import encodable
 
 from .inner_prompts import inner_job
 from .link import TurnLink
+from .listening import listen
 from .prompt import chat_job
 from .tool_loop import ToolLoop
 
@@ -33,9 +35,13 @@ def _answer(home: Home, turn: Turn, link: TurnLink) -> Result:
 
         return perform(turn.act, turn.pet.language, link)
     with closing(open_read_only(home)) as db:
+        if isinstance(listened := listen(db, turn, link), Failure):
+            return Result(failure=listened)
+        written_out, pictures = listened
         job, window_start = (
-            chat_job(db, turn) if turn.purpose is Purpose.CHAT else (inner_job(db, turn), None)
+            chat_job(db, written_out, pictures)
+            if turn.purpose is Purpose.CHAT
+            else (inner_job(db, turn), None)
         )
-    return replace(
-        ToolLoop(link, replace(job, reach=turn.reach), turn.resumed).run(), window_start=window_start
-    )
+    result = ToolLoop(link, replace(job, reach=turn.reach), turn.resumed).run()
+    return replace(result, window_start=window_start, heard=written_out.heard if written_out != turn else ())

@@ -14,6 +14,7 @@ from shelldon_contracts.runtime.logs import without_keys
 from .brain import Brain
 from .drafts import Draft
 from .faults import Fault, Kind, classify
+from .pictures import costed_size
 from .spend import Usage, estimate_tokens
 from .wire.anthropic_format import AnthropicExchange
 from .wire.events import EventSplitter
@@ -40,6 +41,7 @@ class Attempt:
         self._brain = brain
         self._provider = provider = brain.provider
         self._caller = caller
+        self._job = job
         self._exchange = (AnthropicExchange if provider.api == "anthropic" else OpenAIExchange)(provider, job)
         self._watched = job.stream
         self._follows_tools = bool(job.messages) and job.messages[-1].role == "tool"
@@ -48,9 +50,10 @@ class Attempt:
     async def run(self) -> Completion:
         """The answer. Anything less raises `Fault`, or `SpendRefused`."""
         body = without_keys(self._exchange.request())
+        size = costed_size(self._job, body)
         async with (
             self._brain.connected(self._caller.send) as client,
-            self._caller.reserved(self._provider, len(body)) as used,
+            self._caller.reserved(self._provider, size) as used,
         ):
             free = False
             try:
@@ -63,7 +66,7 @@ class Attempt:
             finally:
                 self._draft.stop()
                 if not free:
-                    self._tally(used, len(body))
+                    self._tally(used, size)
 
     def _tally(self, used: Usage, size: int) -> None:
         exchange = self._exchange

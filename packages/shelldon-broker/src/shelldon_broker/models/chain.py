@@ -23,6 +23,7 @@ from .brain import Brain
 from .faults import BAD_LUCK, CURED_BY_SHRINKING, FRUITLESS, PROMPT_AT_FAULT, Fault, Kind
 from .fitting import fit, for_tiny_model, shrinking
 from .keys import Keys
+from .pictures import blindfolded, pictures_in
 from .router import ModelRouter
 from .spend import SpendRefused
 from .wire.sdk import load_sdk, sdk_name
@@ -32,6 +33,7 @@ log = logging.getLogger("shelldon")
 RETRY_PAUSES = (0.2, 0.8)
 _SOON_SECONDS = 60.0
 _UNTIL_MENDED_SECONDS = 900.0
+_BLIND = "\n(I could not see the picture. That takes a provider with `vision = true` in config.toml.)"
 _NOBODY_FITS = "No provider in the chain can do this. Add one that can use tools with `shelldon init`."
 
 
@@ -95,6 +97,8 @@ class Chain:
 
     def _suited(self, job: Job) -> list[Brain]:
         chain = self._router.for_profile(job.profile)
+        if pictures_in(job):
+            chain = sorted(chain, key=lambda brain: not brain.provider.vision)
         return [brain for brain in chain if not (job.needs_tools and brain.provider.tiny)]
 
     def _untried(
@@ -130,7 +134,13 @@ class Chain:
 
 async def _ask(brain: Brain, job: Job, caller: Caller, *, is_last: bool) -> Completion:
     """One provider's answer, after whatever shrinking and quick retries may bring it."""
-    caveat = ""
+    if job.recording:
+        from .transcription import transcribe
+
+        return await transcribe(brain, job.recording, caller)
+    caveat = blind = ""
+    if pictures_in(job) and not brain.provider.vision:
+        job, blind = blindfolded(job), _BLIND
     if brain.provider.tiny:
         job, caveat = for_tiny_model(job)
     if job.schema:
@@ -144,6 +154,13 @@ async def _ask(brain: Brain, job: Job, caller: Caller, *, is_last: bool) -> Comp
         try:
             completion = await Attempt(brain, job, caller).run()
         except Fault as fault:
+            if fault.kind in (Kind.REQUEST, Kind.TOO_LONG) and pictures_in(job):
+                job, blind = (
+                    blindfolded(job),
+                    f"\n(I could not see the picture: {brain.provider.name} refused it.)",
+                )
+                smaller = shrinking(job)
+                continue
             if fault.kind in CURED_BY_SHRINKING and (step := next(smaller, None)):
                 job, room = step
                 continue
@@ -160,7 +177,7 @@ async def _ask(brain: Brain, job: Job, caller: Caller, *, is_last: bool) -> Comp
         else:
             brain.room = room
             brain.takes_schemas &= not dropped_schema
-            return replace(completion, text=completion.text + caveat)
+            return replace(completion, text=completion.text + caveat + blind * (not completion.tool_calls))
 
 
 def _explain(brains: list[Brain], setbacks: dict[Brain, Fault | SpendRefused]) -> Failure:

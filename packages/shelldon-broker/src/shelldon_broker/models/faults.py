@@ -43,10 +43,11 @@ class Kind(Enum):
     CANNOT_START = Handling("could not be started: {detail}", 60, 3600)
 
     TOO_LONG = Handling("cannot take so long a message. Send a shorter one.")
+    UNHEARD = Handling("could not make out that recording. Type it, or record it anew.")
     FILTERED = Handling("declined to answer that. Try other words.")
 
 
-PROMPT_AT_FAULT = frozenset({Kind.TOO_LONG, Kind.FILTERED})
+PROMPT_AT_FAULT = frozenset({Kind.TOO_LONG, Kind.FILTERED, Kind.UNHEARD})
 CURED_BY_SHRINKING = frozenset({Kind.TOO_LONG, Kind.ALLOWANCE})
 FRUITLESS = frozenset({Kind.EMPTY, Kind.BAD_CALL, Kind.OVERTHOUGHT})
 BAD_LUCK = frozenset({Kind.EMPTY, Kind.BAD_CALL})

@@ -4,8 +4,11 @@ from enum import StrEnum
 from typing import Any, Literal
 
 from .base import Body, Record
+from .chat import Attachment
 
 EMBEDDED = "embedded"
+HEARING = "(hearing)"
+"""The profile that transcribes."""
 
 
 class Price(Record, frozen=True):
@@ -30,6 +33,7 @@ class Provider(Record, frozen=True):
     """On this machine or its network, so reached without a proxy."""
     tiny: bool = False
     """Too small for tools or a long prompt."""
+    vision: bool = False
     max_tokens: int = 4096
     max_tokens_field: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
     json_output: Literal["schema", "object", "off"] = "schema"
@@ -79,6 +83,7 @@ class ModelMessage(Record, frozen=True):
     opaque: Opaque | None = None
     call_id: str = ""
     is_error: bool = False
+    pictures: tuple[Attachment, ...] = ()
 
 
 class Reach(StrEnum):
@@ -104,6 +109,8 @@ class Job(Body, frozen=True, tag="job"):
     """Pointless without tools, so tiny models are passed over."""
     reach: Reach = Reach.NONE
     """The broker adds these tools to `tools`."""
+    recording: Attachment | None = None
+    """The job is only to write this out."""
     only_tools: tuple[str, ...] = ()
     """If any are named, it adds no others."""
     profile: str = ""

@@ -5,6 +5,17 @@ from enum import StrEnum
 from .base import Body, Record
 
 MAX_MESSAGE_CHARS = 100_000
+MAX_ATTACHMENTS, MAX_ATTACHMENT_BYTES = 10, 5 * 1024 * 1024
+"""For one message, in all."""
+
+
+class Attachment(Record, frozen=True):
+    """One that is too large, or of no use, comes with no data, so that the pet can say so."""
+
+    name: str
+    mime: str = ""
+    data: bytes = b""
+    size: int = 0
 
 
 class Person(Record, frozen=True):
@@ -22,6 +33,7 @@ class InboundMessage(Body, frozen=True, tag="inbound-message"):
     person: Person
     text: str
     group: bool = False
+    attachments: tuple[Attachment, ...] = ()
 
 
 class Receipt(Body, frozen=True, tag="receipt"):
@@ -60,10 +72,19 @@ class OutboundMessage(Body, frozen=True, tag="outbound-message"):
     """The text names their commands too, so a transport with no buttons loses nothing."""
     verbatim: bool = False
     """Show every character as it is: this is not Markdown."""
+    expires: float | None = None
+    """After this Unix time, confirm it unsent."""
 
 
 class Delivered(Body, frozen=True, tag="delivered"):
     outbox_id: int
+    room_closed: bool = False
+    """It was not: nobody can be reached there, until a message or a `RoomOpen` says otherwise."""
+
+
+class RoomOpen(Body, frozen=True, tag="room-open"):
+    channel: str
+    room: str
 
 
 class Draft(Body, frozen=True, tag="draft"):

@@ -15,6 +15,8 @@ class Heard(Record, frozen=True):
     time: float
     speaker: str = ""
     """Set in a group, where the model must tell people apart."""
+    files: int = 0
+    """The inbox row whose pictures and recordings go with it."""
 
 
 class Identity(Record, frozen=True):
@@ -82,6 +84,8 @@ class Result(Body, frozen=True, tag="result"):
     """The tool loop was stopped at one of its bounds."""
     window_start: int | None = None
     """The first message of the prompt's history, when that has moved."""
+    heard: tuple[Heard, ...] = ()
+    """What people said, if it had recordings to write out."""
     paused: tuple[ModelMessage, ...] = ()
     """The turn's calls and results so far, if it stopped for an approval."""
     question: Question | None = None

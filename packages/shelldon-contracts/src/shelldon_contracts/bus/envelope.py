@@ -58,6 +58,7 @@ class MsgKind(StrEnum):
     HOST_PLAN = "host-plan"
     PLUGIN_CALL = "plugin-call"
     PLUGIN_ACTION = "plugin-action"
+    ROOM_OPEN = "room-open"
     EVENT = "event"
 
 
@@ -98,6 +99,7 @@ AnyBody: TypeAlias = (
     | plugins.HostPlan
     | plugins.PluginCall
     | plugins.PluginAction
+    | chat.RoomOpen
     | events.Event
 )
 

@@ -48,6 +48,7 @@ _ROUTES: dict[MsgKind, tuple[Actor | None, set[Actor]]] = {
     MsgKind.HOST_PLAN: (Actor.PLUGIN_HOST, {_CORE}),
     MsgKind.PLUGIN_CALL: (Actor.PLUGIN_HOST, {_CORE}),
     MsgKind.PLUGIN_ACTION: (_CORE, {Actor.PLUGIN_HOST}),
+    MsgKind.ROOM_OPEN: (_CORE, {_CHAT}),
     MsgKind.EVENT: (None, {_CORE}),
 }
 

@@ -7,6 +7,7 @@ import pluggy
 
 if TYPE_CHECKING:
     from ..findings import Finding
+    from ..transport.api import Transport
     from .manifest import Manifest
     from .pet import Pet
     from .scenarios import Scenario
@@ -40,6 +41,10 @@ class Hooks:
     @_hookspec(firstresult=True)
     def shelldon_scenarios(self) -> "Sequence[Scenario]":
         """Scenes that the owner can start."""
+
+    @_hookspec(firstresult=True)
+    def shelldon_transport(self) -> "type[Transport]":
+        """A chat service's class. The plugin then has a process of its own."""
 
     @_hookspec(firstresult=True)
     def shelldon_setup(self, setup: "Setup") -> None:

@@ -6,11 +6,12 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
-from typing import Any
+from typing import Any, cast
 
 import pluggy
 
 from ..text import suggestion
+from ..transport.api import Transport, TransportSettings
 from .hooks import Behavior, Command, Hooks
 from .manifest import Manifest
 from .tools import Tool
@@ -62,8 +63,25 @@ class Plugin:
         tools = (
             each if isinstance(each, Tool) else Tool(each) for each in _listed(self.hook.shelldon_tools())
         )
+        self.transport = self._transport()
         self.tools = {tool.function.__name__: tool for tool in tools}
         self.scenarios = _listed(self.hook.shelldon_scenarios())
+
+    def _transport(self) -> type[Transport] | None:
+        if (kind := self.hook.shelldon_transport()) is None:
+            return None
+        if not (inspect.isclass(kind) and issubclass(kind, Transport)) or not all(
+            inspect.iscoroutinefunction(method) and not hasattr(method, "__isabstractmethod__")
+            for method in (kind.receive, kind.send)
+        ):
+            self.problems.append(
+                "shelldon_transport must return a subclass of Transport, with async receive and send."
+            )
+        if not (
+            inspect.isclass(settings := self.manifest.settings) and issubclass(settings, TransportSettings)
+        ):
+            self.problems.append("settings: a transport's must be TransportSettings, or extend it.")
+        return cast(type[Transport], kind)
 
     def summary_of(self, command: str) -> str:
         return (inspect.getdoc(self.commands[command]) or self.manifest.name).splitlines()[0][:_SUMMARY_CHARS]

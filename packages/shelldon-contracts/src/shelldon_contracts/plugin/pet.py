@@ -15,6 +15,7 @@ from ..bodies import plugins as wire
 from ..bodies.display import MAX_PICTURE_SIDE, MAX_TEXT_CHARS, Content, Picture, Region
 from ..bodies.events import Event, EventData, EventKind, Signal
 from ..bodies.ops import Reaction
+from ..bus.client import Bus
 from .allowance import Allowance
 from .backlog import MAX_QUEUED_EVENTS, Backlog
 from .manifest import Manifest
@@ -44,6 +45,8 @@ class World(Protocol):
     def act(self, plugin: str, action: wire.Action) -> None: ...
 
     async def query(self, name: str, arguments: dict[str, Any]) -> Any: ...
+
+    async def connect_chat(self, channel: str) -> Bus: ...
 
     def spawn(self, plugin: str, work: Coroutine[Any, Any, None]) -> None:
         """Run something as the plugin's, so that its failure is the plugin's too."""
@@ -167,6 +170,9 @@ class Pet:
 
     async def set_trouble(self, words: str) -> None:
         """Show a passing problem in `status`. Empty words say that it is over."""
+        self._show_trouble(words)
+
+    def _show_trouble(self, words: str) -> None:
         if words != self._trouble:
             self._trouble = words
             self._act(wire.Health("troubled" if words else "running", words[:1000]))

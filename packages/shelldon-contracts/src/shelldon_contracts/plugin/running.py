@@ -21,6 +21,11 @@ class Running:
         self._world = world
         for behavior in plugin.behaviors:
             world.spawn(plugin.manifest.name, self._behave(behavior))
+        if plugin.transport:
+            from ..transport.porter import Porter
+
+            self._porter = Porter(plugin.transport, self.pet, world)
+            world.spawn(plugin.manifest.name, self._porter.run())
 
     async def _behave(self, behavior: Behavior) -> None:
         await behavior(self.pet)
@@ -43,6 +48,8 @@ class Running:
     async def _serve(self, call: PluginCall) -> str:
         if call.what == "command":
             return str(await self.plugin.commands[call.name](self.pet, call.argument) or "Done.")
+        if call.what == "pair":
+            return await self._porter.pair(call.argument)
         if call.what == "act":
             from .scenarios import run_code
 

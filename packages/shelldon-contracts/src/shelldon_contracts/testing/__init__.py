@@ -4,5 +4,6 @@ from .fake_pet import FakePet
 from .model_request import ModelRequest
 from .model_script import Call, Reply
 from .model_server import ModelServer
+from .transport_suite import ServiceDriver, TransportSuite
 
-__all__ = ["Call", "FakePet", "ModelRequest", "ModelServer", "Reply"]
+__all__ = ["Call", "FakePet", "ModelRequest", "ModelServer", "Reply", "ServiceDriver", "TransportSuite"]

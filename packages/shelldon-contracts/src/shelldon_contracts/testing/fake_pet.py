@@ -13,6 +13,7 @@ import msgspec
 from ..bodies import plugins as wire
 from ..bodies.display import Content, Region
 from ..bodies.events import Event, EventData
+from ..bus.client import Bus
 from ..plugin.loading import BadPlugin, Plugin
 from ..plugin.running import Running
 from ..plugin.validation import manifest_problems
@@ -135,6 +136,10 @@ class FakePet:
 
     async def query(self, name: str, arguments: dict[str, Any]) -> Any:
         return self.queries[name](**arguments)
+
+    async def connect_chat(self, channel: str) -> Bus:
+        """It never comes: `TransportSuite` is what tests a transport."""
+        return await asyncio.Future[Bus]()
 
     def spawn(self, plugin: str, work: Coroutine[Any, Any, None]) -> None:
         def ended(task: asyncio.Task[None]) -> None:

@@ -8,6 +8,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from email import message_from_bytes
 from functools import partial
 from http.server import BaseHTTPRequestHandler
 from typing import Self, TypeAlias
@@ -25,6 +26,7 @@ _OVERFLOWS = {
     "anthropic": {"message": "prompt is too long"},
 }
 _POLL_SECONDS = 0.01
+_AUDIO_ENDINGS = (".ogg", ".mp3", ".m4a", ".wav", ".webm", ".flac")
 
 
 class ModelServer:
@@ -39,6 +41,8 @@ class ModelServer:
         self.context_limit = context_limit
         self.default: Scripted = "Hello!"
         self.requests: list[ModelRequest] = []
+        self.transcripts: dict[bytes, str] = {}
+        """The words in each recording that it can make out."""
         self.rejected: list[str] = []
         self.overflows = 0
         self.connections = 0
@@ -153,6 +157,9 @@ class _Exchange(BaseHTTPRequestHandler):
         # A client that takes this server for its proxy sends the whole URL.
         path = "/" + self.path.split("/", 3)[-1] if "://" in self.path else self.path
         headers = {name.lower(): value for name, value in self.headers.items()}
+        if path == "/v1/audio/transcriptions":
+            self._transcribe(headers["content-type"], raw)
+            return
         request = ModelRequest(_PATHS.get(path, "openai"), headers, raw)
         reply = self._model._choose_reply(path, request)
         try:
@@ -168,6 +175,14 @@ class _Exchange(BaseHTTPRequestHandler):
         except OSError:
             self._model._count_disconnect()
             raise
+
+    def _transcribe(self, content_type: str, raw: bytes) -> None:
+        form = message_from_bytes(f"content-type: {content_type}\n\n".encode() + raw)
+        files = [part for part in form.walk() if part.get_filename("").endswith(_AUDIO_ENDINGS)]
+        text = self._model.transcripts.get(files[0].get_payload(decode=True)) if files else None  # type: ignore[arg-type]
+        body = json.dumps({"text": text} if text else {"error": {"message": "Invalid file format."}}).encode()
+        self._begin(Reply(status=200 if text else 400), {"content-length": str(len(body))})
+        self.wfile.write(body)
 
     def _begin(self, reply: Reply, headers: dict[str, str]) -> None:
         self.send_response(reply.status)

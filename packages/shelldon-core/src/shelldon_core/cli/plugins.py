@@ -40,7 +40,9 @@ def list_plugins(as_json: bool) -> None:
 
 @plugins.command()
 @click.argument("name")
-@click.option("--kind", type=click.Choice(["behavior", "sensor"]), default="behavior", show_default=True)
+@click.option(
+    "--kind", type=click.Choice(["behavior", "sensor", "transport"]), default="behavior", show_default=True
+)
 def new(name: str, kind: str) -> None:
     """Write the folder NAME: a plugin that works, with its tests."""
     from ..workshop.generating import generate

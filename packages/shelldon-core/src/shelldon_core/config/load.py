@@ -12,7 +12,7 @@ import msgspec
 from cronsim import CronSimError
 from msgspec.structs import replace
 
-from shelldon_contracts.bodies.brain import EMBEDDED
+from shelldon_contracts.bodies.brain import EMBEDDED, HEARING
 from shelldon_contracts.bodies.tools import McpServer
 from shelldon_contracts.errors import OwnerError
 from shelldon_contracts.home import Home
@@ -39,9 +39,13 @@ def load_settings(home: Home) -> Settings:
     for name, own in config.plugins.items():
         problems += find_problems(own.get("enabled", True), bool, f"plugins.{name}.enabled")
     resolved = {}
-    own_chain = dict.fromkeys(config.brain.chain or config.providers or [EMBEDDED], "brain.chain")
+    profiles = config.profiles | ({HEARING: config.brain.hearing} if config.brain.hearing else {})
+    talkers = [name for name in config.providers if name not in config.brain.hearing]
+    own_chain = dict.fromkeys(config.brain.chain or talkers or [EMBEDDED], "brain.chain")
     in_profiles = {
-        name: f"profiles.{profile}" for profile, names in config.profiles.items() for name in names
+        name: "brain.hearing" if profile == HEARING else f"profiles.{profile}"
+        for profile, names in profiles.items()
+        for name in names
     }
     for name, place in (in_profiles | own_chain).items():
         if name not in config.providers and name not in presets():
@@ -61,9 +65,7 @@ def load_settings(home: Home) -> Settings:
     return Settings(
         **tables,
         chain=tuple(resolved[name][0] for name in own_chain),
-        profile_chains={
-            p: tuple(resolved[name][0] for name in names) for p, names in config.profiles.items()
-        },
+        profile_chains={p: tuple(resolved[name][0] for name in names) for p, names in profiles.items()},
         pets_secrets=tuple(sorted(set(_secret_names(config)))),
         guessed_prices=tuple(provider.name for provider, guessed in resolved.values() if guessed),
     )

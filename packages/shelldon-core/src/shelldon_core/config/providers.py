@@ -34,6 +34,7 @@ class ProviderTable(Struct, frozen=True, omit_defaults=True):
     key: str | None = None
     price: PriceTable | None = None
     tiny: bool | None = None
+    vision: bool | None = None
     max_tokens: Annotated[int, Meta(ge=1, le=1_000_000)] | None = None
     max_tokens_field: Literal["max_tokens", "max_completion_tokens"] | None = None
     json_output: Literal["schema", "object", "off"] | None = None

@@ -20,6 +20,7 @@ class PetSettings(Struct, frozen=True):
 
 class BrainSettings(Struct, frozen=True):
     chain: tuple[str, ...] = ()
+    hearing: tuple[str, ...] = ()
     daily_cap_usd: Annotated[float, Meta(ge=0, le=1e6)] = 1.0
     daily_cap_tokens: Annotated[int, Meta(ge=0, le=10**12)] = 5_000_000
 
@@ -38,6 +39,10 @@ class ToolsSettings(Struct, frozen=True):
     disabled: tuple[str, ...] = ()
 
 
+class ChannelSettings(Struct, frozen=True):
+    external: tuple[Annotated[str, Meta(pattern=r"^[a-z][a-z0-9_-]{0,31}$")], ...] = ()
+
+
 class SupervisorSettings(Struct, frozen=True):
     hang_seconds: Annotated[float, Meta(ge=1, le=3600)] = 60.0
     plugin_stall_seconds: Annotated[float, Meta(ge=0.5, le=600)] = 5.0
@@ -54,6 +59,7 @@ class Tables(Struct, frozen=True):
     profiles: dict[str, tuple[str, ...]] = {}
     mcp: dict[str, McpServer] = {}
     plugins: dict[str, dict[str, Any]] = {}
+    channels: ChannelSettings = ChannelSettings()
     supervisor: SupervisorSettings = SupervisorSettings()
 
 

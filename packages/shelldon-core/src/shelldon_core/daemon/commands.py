@@ -79,7 +79,7 @@ class Commands:
         return tuple(CommandInfo(name, command.summary) for name, command in allowed.items())
 
     def run(self, conversation: Conversation, name: str, argument: str) -> str | Errand | Deferred:
-        command = self._commands.get(name)
+        command = self._commands.get("help" if name == "start" else name)  # Chat apps open with /start.
         if command is None:
             import difflib
 

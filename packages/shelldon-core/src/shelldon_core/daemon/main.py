@@ -16,7 +16,7 @@ from ..config.settings import AppliedSettings, Settings
 from ..life import face, reminders, thoughts
 from ..life.clock import Clock
 from ..memory import dreams, model_ops, owner_commands
-from ..plugins import actions, offerings
+from ..plugins import actions, channels, offerings
 from ..spend import accounting
 from ..store.database import storage_error
 from ..supervisor import CORE_LOCK, EXIT_PET_ENDS
@@ -49,6 +49,7 @@ FEATURES = (
     tool_commands,
     actions,
     offerings,
+    channels,
 )
 # After a crash, each terminal gets this long to return before another may adopt its replies.
 _RETURN_SECONDS = 2.5
@@ -77,7 +78,13 @@ def open_up(core: Core, applied: AppliedSettings) -> None:
             core.hub.open_socket(actor, channel)
     except OSError as error:
         raise storage_error(error) from None
-    core.on_reload.append(core.scheduler.replan)
+
+    def open_external() -> None:
+        for channel in core.settings.channels.external:
+            core.hub.open_socket(Actor.CHAT_TRANSPORT, channel)
+
+    open_external()
+    core.on_reload += [open_external, core.scheduler.replan]
     core.scheduler.start()
 
 

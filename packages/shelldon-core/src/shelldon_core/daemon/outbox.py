@@ -10,7 +10,16 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from shelldon_contracts.bodies.chat import Activity, Choice, Delivered, Draft, OutboundMessage, Outcome
+from shelldon_contracts.bodies.chat import (
+    Activity,
+    Choice,
+    Delivered,
+    Draft,
+    InboundMessage,
+    OutboundMessage,
+    Outcome,
+    RoomOpen,
+)
 from shelldon_contracts.bus.envelope import Actor, Envelope
 
 from ..store.database import Database, StorageError
@@ -42,10 +51,13 @@ class Outbox:
         self._hub = hub
         self._owner = owner
         self._local_now = local_now
-        self._in_flight: dict[int, Peer] = {}
+        self._in_flight: dict[int, tuple[Peer, str]] = {}
         self._confirmed: set[int] = set()
         self._last_id: int = db.value("SELECT max(id) FROM outbox") or 0
         self._adopting = False
+        self._closed_rooms: set[tuple[str, str]] = set()
+        hub.on(RoomOpen, self._on_sign_of_life)
+        hub.on(InboundMessage, self._on_sign_of_life)
         hub.on(Delivered, self._on_delivered)
         hub.on_join.append(self._on_presence)
         hub.on_leave.append(self._on_presence)
@@ -74,6 +86,12 @@ class Outbox:
                 "DELETE FROM outbox WHERE topic = ? OR expires < ?", topic, self._local_now().timestamp()
             )
             self._store(TO_OWNER, text, Outcome.ANSWERED, "[]", (due, expires, topic, b"{}"))
+
+    def redirect_to_owner(self, channel: str, room: str) -> None:
+        self._db.execute(
+            "UPDATE outbox SET channel = '', room = '' WHERE channel = ? AND room = ?", channel, room
+        )
+        self._db.after_commit(self._flush)
 
     def is_undelivered(self, topic: str) -> bool:
         return self._db.value("SELECT 1 FROM outbox WHERE topic = ?", topic) is not None
@@ -108,7 +126,10 @@ class Outbox:
 
     def _route(self, channel: str, room: str) -> tuple[Peer, str] | None:
         for each_channel, each_room in [(channel, room)] if channel else self._owner.rooms():
-            if peer := self._peer_for(each_channel, each_room, adopting=self._adopting or not channel):
+            is_open = channel or (each_channel, each_room) not in self._closed_rooms
+            if is_open and (
+                peer := self._peer_for(each_channel, each_room, adopting=self._adopting or not channel)
+            ):
                 return peer, each_room
         return None
 
@@ -122,21 +143,27 @@ class Outbox:
         for outbox_id, channel, room in heads.fetchall():
             if outbox_id not in self._in_flight and (route := self._route(channel, room)):
                 peer, room = route
-                text, replies_to, outcome, due, shown = self._db.execute(
-                    "SELECT text, replies_to, outcome, due, manner FROM outbox WHERE id = ?", outbox_id
+                text, replies_to, outcome, due, expires, shown = self._db.execute(
+                    "SELECT text, replies_to, outcome, due, expires, manner FROM outbox WHERE id = ?",
+                    outbox_id,
                 ).fetchone()
                 if due and now.timestamp() - due > _LATE_SECONDS:
                     text += f" (late: this was due {datetime.fromtimestamp(due, now.tzinfo):%a %F %H:%M})"
-                self._in_flight[outbox_id] = peer
+                self._in_flight[outbox_id] = peer, room
                 replies = tuple(json.loads(replies_to))
                 manner = msgspec.json.decode(shown, type=Manner)
                 message = OutboundMessage(peer.channel, room, outbox_id, text, replies, Outcome(outcome))
-                peer.send(replace(message, choices=manner.choices, verbatim=manner.verbatim))
+                peer.send(replace(message, choices=manner.choices, verbatim=manner.verbatim, expires=expires))
 
     def _on_delivered(self, peer: Peer, delivered: Delivered, _: Envelope) -> None:
-        if self._in_flight.get(delivered.outbox_id) is not peer:
+        if self._in_flight.get(delivered.outbox_id, (None,))[0] is not peer:
             return
-        del self._in_flight[delivered.outbox_id]
+        place = peer.channel, self._in_flight.pop(delivered.outbox_id)[1]
+        if delivered.room_closed and place in self._owner.rooms():
+            self._closed_rooms.add(place)
+            with suppress(StorageError), self._db.transaction():
+                self.redirect_to_owner(*place)
+            return
         self._confirmed.add(delivered.outbox_id)
         # Alone, this rides on the next turn's sync. In a backlog, a power cut could repeat several.
         others = "SELECT 1 FROM outbox WHERE channel IN (?, '') AND id != ?"
@@ -149,9 +176,16 @@ class Outbox:
         if backlog:
             self._flush()
 
+    def _on_sign_of_life(self, _: Peer, sign: RoomOpen | InboundMessage, __: Envelope) -> None:
+        if (sign.channel, sign.room) in self._closed_rooms:
+            self._closed_rooms.remove((sign.channel, sign.room))
+            self._flush()
+
     def _on_presence(self, peer: Peer) -> None:
         if peer.actor is Actor.CHAT_TRANSPORT:
-            self._in_flight = {key: holder for key, holder in self._in_flight.items() if holder is not peer}
+            self._in_flight = {
+                key: holder for key, holder in self._in_flight.items() if holder[0] is not peer
+            }
             self._flush()
 
     def begin_adopting(self) -> None:

@@ -24,3 +24,6 @@ class Owner:
         room = conversation.channel, "" if conversation.channel == TERMINAL_CHANNEL else conversation.room
         if (rooms := self.rooms())[0] != room:
             self._state.put(_ROOMS, [room, *(other for other in rooms if other[0] != room[0])])
+
+    def forget(self, channel: str) -> None:
+        self._state.put(_ROOMS, [room for room in self.rooms() if room[0] != channel])

@@ -79,6 +79,7 @@ class Host:
         self.pet_name, self.timezone = plan.pet_name, plan.timezone
         # Alone in its process, a plugin that blocks holds up nobody else.
         self._watch.stall_seconds = plan.stall_seconds * (1 if self._role == SHARED_HOST else 6)
+        self._watch.most_cpu = 0.3 if self._role == SHARED_HOST else 0.8
         self._watch.memory_mb = plan.memory_mb
         if self._secrets is None:
             self._secrets = self._fetch_secrets([name for order in plan.plugins for name in order.secrets])
@@ -162,6 +163,9 @@ class Host:
                         raise OwnerError(answer.error)
                     return answer.data
         raise OwnerError("The pet's core went before it answered.")
+
+    async def connect_chat(self, channel: str) -> Bus:
+        return await Bus.connect(self._home, Actor.CHAT_TRANSPORT, channel)
 
     def spawn(self, plugin: str, work: Coroutine[Any, Any, None]) -> None:
         async def guarded() -> None:

@@ -26,8 +26,6 @@ from shelldon_contracts.runtime.process import Launch
 
 _PLUGIN = contextvars.ContextVar("plugin", default="")
 _THREADS: WeakKeyDictionary[threading.Thread, str] = WeakKeyDictionary()
-_MOST_CPU = 0.3
-"""Of the time that passes, over two stalls' length. A busy machine may give a spinning plugin no more."""
 _MAX_TASKS, _MAX_THREADS = 2000, 32
 
 
@@ -47,6 +45,8 @@ class Account:
 class Watch:
     def __init__(self, launch: Launch, on_failure: Callable[[str, BaseException], None]) -> None:
         self.stall_seconds, self.memory_mb = 5.0, 64
+        self.most_cpu = 0.3
+        """Over two stalls' length. A busy machine may give a spinning plugin no more."""
         self._pulse = launch.pulse
         self._on_failure = on_failure
         self._accounts: dict[str, Account] = defaultdict(Account)
@@ -140,7 +140,7 @@ class Watch:
         if len(account.tasks) > _MAX_TASKS:
             self._give_up(plugin, f"It started more than {_MAX_TASKS} tasks.")
         if (elapsed := time.monotonic() - account.since) > 2 * self.stall_seconds:
-            if account.cpu > _MOST_CPU * elapsed:
+            if account.cpu > self.most_cpu * elapsed:
                 self._give_up(plugin, f"It kept the processor busy for {elapsed:.0f} s.")
             account.cpu, account.since = 0.0, time.monotonic()
 

@@ -51,12 +51,15 @@ class Facts(Struct, omit_defaults=True):
     commands: tuple[CommandInfo, ...] = ()
     scenarios: tuple[dict[str, Any], ...] = ()
     control: bool = False
+    transport: bool = False
     has_setup: bool = False
     has_diagnosis: bool = False
 
     @property
     def role(self) -> str:
         """The process that runs it."""
+        if self.transport:
+            return f"chat-transport {self.name}"
         return SHARED_HOST
 
     def claims(self) -> list[str]:
@@ -67,6 +70,7 @@ class Facts(Struct, omit_defaults=True):
             *(f"the bus {bus}" for bus in self.buses),
             *(f"the tool {tool.spec.name}" for tool in self.tools),
             *(f"the command /{command.name}" for command in self.commands),
+            *[f"the channel {self.name}"] * self.transport,
             *(f"the secret {secret}" for secret in self.secrets),
         ]
 

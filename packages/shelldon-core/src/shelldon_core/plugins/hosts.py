@@ -67,6 +67,8 @@ class Hosts:
             if role in self.more_roles or any(m.wanted or m.condition is Condition.RESTARTING for m in crew):
                 tokens[role] = self._token(crew)
                 core.hub.open_socket(Actor.PLUGIN_HOST, channel_of(role))
+                if crew and crew[0].facts.transport:
+                    core.hub.open_socket(Actor.CHAT_TRANSPORT, crew[0].facts.name)
         for role, token in self._tokens.items():
             if tokens.get(role) != token and (peer := core.hub.peer(Actor.PLUGIN_HOST, channel_of(role))):
                 self._briefed.pop(role, None)

@@ -9,6 +9,7 @@ from shelldon_contracts.bodies.ops import OP_NAMES
 from shelldon_contracts.bodies.plugins import CallAnswer, PluginCall
 from shelldon_contracts.bodies.tools import BUILT_IN_TOOLS, ToolResult
 from shelldon_contracts.bus.envelope import new_id
+from shelldon_contracts.bus.routing import TERMINAL_CHANNEL
 
 from ..daemon.commands import Deferred, parse_command
 from ..daemon.core import Core
@@ -32,6 +33,7 @@ def install(core: Core) -> None:
         names = {info.name for info in core.commands.listing()} - commands.keys() | {"quit", "exit", "start"}
         return {
             *(f"the command /{name}" for name in names),
+            *(f"the channel {name}" for name in (TERMINAL_CHANNEL, *core.settings.channels.external)),
             *(f"the tool {name}" for name in tools),
             *(f"the secret {name}" for name in core.settings.pets_secrets),
         }

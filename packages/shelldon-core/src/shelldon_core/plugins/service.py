@@ -68,6 +68,7 @@ class Plugins:
                 "troubled": bool(member.error),
                 "table": member.facts.table or member.facts.name,
                 "module": member.facts.source,
+                "transport": member.facts.transport,
                 "has_setup": member.facts.has_setup,
                 "has_diagnosis": member.facts.has_diagnosis,
             }

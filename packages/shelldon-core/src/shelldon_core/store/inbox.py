@@ -44,6 +44,7 @@ class Waiting(Struct, frozen=True):
     notice: str
     """Why it is held, as the conversation was told."""
     text: str
+    file_bytes: int
 
 
 class Inbox:
@@ -79,6 +80,10 @@ class Inbox:
         )
         self._db.after_rollback(self._load)
         self._seen.add(hash((message.channel, message.room, message.message_id)))
+        for file in message.attachments if waits else ():
+            self._db.execute(
+                "INSERT INTO attachments VALUES (?, ?, ?, ?)", row_id, file.name, file.mime, file.data
+            )
         if waits:
             self._waiting.setdefault(conversation, []).append(row_id)
         if row_id % _PRUNE_EVERY == 0:
@@ -95,7 +100,11 @@ class Inbox:
         return len(self._waiting.get(conversation, ()))
 
     def waiting(self, conversation: Conversation, limit: int | None = None) -> list[Waiting]:
-        query = "SELECT id, message_id, time, speaker, strikes, notice, text FROM inbox WHERE id = ?"
+        query = (
+            "SELECT id, message_id, time, speaker, strikes, notice, text, "
+            "(SELECT coalesce(sum(length(data)), 0) FROM attachments WHERE message = ?1) "
+            "FROM inbox WHERE id = ?1"
+        )
         ids = self._waiting.get(conversation, [])[:limit]
         return [Waiting(*self._db.execute(query, row_id).fetchone()) for row_id in ids]
 
@@ -103,6 +112,8 @@ class Inbox:
         self._db.after_rollback(self._load)
         for message in messages:
             self._db.execute("UPDATE inbox SET text = NULL, notice = '' WHERE id = ?", message.id)
+            if message.file_bytes:
+                self._db.execute("DELETE FROM attachments WHERE message = ?", message.id)
             self._db.execute("DELETE FROM call_journal WHERE message = ?", message.id)
             self._waiting[conversation].remove(message.id)
         if not self._waiting.get(conversation):

@@ -16,6 +16,9 @@ MIGRATIONS: tuple[str, ...] = (
         message_id TEXT NOT NULL, time REAL NOT NULL, speaker TEXT NOT NULL,
         strikes INTEGER NOT NULL DEFAULT 0, notice TEXT NOT NULL DEFAULT '', text TEXT
     );
+    CREATE TABLE attachments (
+        message INTEGER NOT NULL, name TEXT NOT NULL, mime TEXT NOT NULL, data BLOB NOT NULL
+    );
     -- A row with no channel goes wherever the owner can be reached.
     CREATE TABLE outbox (
         id INTEGER PRIMARY KEY, channel TEXT NOT NULL, room TEXT NOT NULL, outcome TEXT NOT NULL,

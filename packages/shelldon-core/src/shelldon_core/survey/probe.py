@@ -88,6 +88,7 @@ def _describe(facts: Facts, plugin: Plugin, tables: Tables) -> Facts:
         commands=tuple(CommandInfo(name, plugin.summary_of(name)) for name in plugin.commands),
         scenarios=scenarios,
         control=manifest.control,
+        transport=plugin.transport is not None,
         has_setup=bool(plugin.hook.shelldon_setup.get_hookimpls()),
         has_diagnosis=bool(plugin.hook.shelldon_diagnose.get_hookimpls()),
     )

@@ -19,12 +19,14 @@ from ..daemon.hub import Peer
 from ..daemon.outbox import Manner
 from ..store.database import StorageError
 from ..store.inbox import Conversation
+from .attachments import take_in
 from .chat_turn import ChatTurn
 from .describe import create_first_files
 
 log = logging.getLogger("shelldon")
 
 MAX_WAITING = 500
+_MAX_WAITING_BYTES = 100 * 1024 * 1024
 _MAX_ID_CHARS = 256
 _MAX_RECENT, _MAX_RECENT_CHARS = 200, 8000
 
@@ -81,6 +83,18 @@ def _store(core: Core, message: InboundMessage) -> bool:
 
     try:
         with core.db.transaction():
+            if message.attachments:
+                text, kept, refusals = take_in(message, can_hear=bool(core.settings.brain.hearing))
+                if refusals and not text.strip():
+                    raise OwnerError("\n".join(dict.fromkeys(refusals)))
+                if refusals:
+                    core.outbox.put(
+                        conversation, "\n".join(dict.fromkeys(refusals)), manner=Manner(verbatim=True)
+                    )
+                    text += (
+                        "" if parse_command(text) else "\n(A file came with this, which you could not read.)"
+                    )
+                message = replace(message, text=text, attachments=tuple(kept))
             _check_size(message.text)
             if conversation.private:
                 core.owner.spoke(conversation, core.now())
@@ -89,6 +103,11 @@ def _store(core: Core, message: InboundMessage) -> bool:
             reply = core.commands.run(conversation, *command) if command else None
             if command and isinstance(reply, str):
                 return answer_at_once(reply, Outcome.ANSWERED, verbatim=core.commands.is_verbatim(command[0]))
+            if (
+                message.attachments
+                and core.db.value("SELECT total(length(data)) FROM attachments") > _MAX_WAITING_BYTES
+            ):
+                raise OwnerError("Too many files are waiting for me already. Send that later.")
             if core.inbox.count(conversation) >= MAX_WAITING:
                 raise OwnerError(f"{MAX_WAITING} messages are waiting already. Send that later, or /stop.")
             core.inbox.add(stored, core.now(), waits=True, deferred=isinstance(reply, Deferred))

@@ -3,7 +3,13 @@
 from contextlib import suppress
 
 from shelldon_contracts.bodies.brain import Cause, Failure
-from shelldon_contracts.bodies.chat import MAX_MESSAGE_CHARS, Activity, Outcome
+from shelldon_contracts.bodies.chat import (
+    MAX_ATTACHMENT_BYTES,
+    MAX_ATTACHMENTS,
+    MAX_MESSAGE_CHARS,
+    Activity,
+    Outcome,
+)
 from shelldon_contracts.bodies.turns import Heard, Result, Turn
 from shelldon_contracts.errors import OwnerError
 
@@ -58,7 +64,12 @@ class ChatTurn(TurnSource):
             assert not isinstance(answer, Deferred)
             return answer
         return Talk(
-            self._core, self.audience, [Heard(each.text, each.time, each.speaker) for each in self._batch]
+            self._core,
+            self.audience,
+            [
+                Heard(each.text, each.time, each.speaker, each.id * bool(each.file_bytes))
+                for each in self._batch
+            ],
         )
 
     def complete(self, result: Result) -> Next:
@@ -129,6 +140,8 @@ def _next_batch(waiting: list[Waiting]) -> list[Waiting]:
         if (
             any(each.strikes or parse_command(each.text) for each in (batch[0], message))
             or size > MAX_MESSAGE_CHARS
+            or sum(each.file_bytes for each in (*batch, message)) > MAX_ATTACHMENT_BYTES
+            or sum(bool(each.file_bytes) for each in (*batch, message)) > MAX_ATTACHMENTS
         ):
             break
         batch.append(message)

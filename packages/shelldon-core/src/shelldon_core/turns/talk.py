@@ -51,7 +51,7 @@ class Talk(Errand):
         core, conversation = self._core, self._conversation
         ids = [
             record_remark(core.db, conversation, heard.text, heard.time, by_pet=False, speaker=heard.speaker)
-            for heard in self._heard
+            for heard in result.heard or self._heard
         ]
         ids.append(record_remark(core.db, conversation, _for_history(result), core.now(), by_pet=True))
         if result.window_start is not None:

@@ -1,5 +1,6 @@
 """Asking for what a plugin declares: its settings, its secrets, and then its own questions."""
 
+import asyncio
 import json
 import os
 from collections.abc import Iterator
@@ -20,6 +21,7 @@ from ..plugins.facts import Condition
 from ..plugins.typed_text import parse_setting
 from ..survey.visit import Visit, visit
 from .installing import install_libraries
+from .pairing import pair
 from .shelf import Listed, describe, editing_table, find, listing, settled, switch, take_effect
 
 
@@ -47,11 +49,19 @@ def configure(home: Home, name: str) -> None:
                 del table[key]
     query_even_if_stopped(home, "pardon-plugin", name=plugin["name"])
     take_effect(home)
+    plugin = find(home, name)
+    users = plugin["settings"].get(
+        "allowed_users", plugin["schema"].get("properties", {}).get("allowed_users", {}).get("default")
+    )
+    if plugin["transport"] and not users and plugin["state"] in (Condition.READY, Condition.RUNNING):
+        asyncio.run(pair(home, plugin))
 
 
 def _ask_settings(plugin: Listed) -> Iterator[tuple[str, Any]]:
     for key, field in plugin["schema"].get("properties", {}).items():
         now = plugin["settings"].get(key, field.get("default"))
+        if field.get("advanced") and key not in plugin["error"]:
+            continue
         required = key in plugin["schema"].get("required", ())
         shown = "" if now is None else now if isinstance(now, str) else json.dumps(now)
         choices = f" ({', '.join(map(str, field['enum']))})" if "enum" in field else ""

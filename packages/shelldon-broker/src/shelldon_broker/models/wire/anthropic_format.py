@@ -8,6 +8,7 @@ from msgspec import Struct
 from shelldon_contracts.bodies.brain import Job, ModelMessage, Provider
 
 from ..faults import error_in_stream
+from ..pictures import encoded
 from ..spend import Usage
 from .exchange import Exchange, Json, PartialCall, Stop
 from .structured import output_format
@@ -97,6 +98,13 @@ class AnthropicExchange(Exchange):
         thoughts = opaque["thoughts"] if opaque and opaque["after"] == self._digest(position) else ()
         blocks = [thought for calls_before, thought in thoughts if calls_before == 0]
         blocks += _text_blocks(message.context, message.text)
+        blocks += [
+            {
+                "type": "image",
+                "source": {"type": "base64", "media_type": picture.mime, "data": encoded(picture)},
+            }
+            for picture in message.pictures
+        ]
         for number, call in enumerate(message.tool_calls, 1):
             arguments = msgspec.Raw(call.arguments)
             blocks.append({"type": "tool_use", "id": call.id, "name": call.name, "input": arguments})

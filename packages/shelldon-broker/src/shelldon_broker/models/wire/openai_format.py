@@ -8,6 +8,7 @@ from msgspec import Struct
 from shelldon_contracts.bodies.brain import Job, ModelMessage, Provider
 
 from ..faults import Fault, Kind, error_in_stream
+from ..pictures import encoded
 from ..spend import Usage
 from .exchange import Exchange, Json, PartialCall, Stop
 from .structured import output_format
@@ -90,7 +91,13 @@ class OpenAIExchange(Exchange):
             # Many chat templates insist that roles alternate.
             if messages and messages[-1]["role"] == message.role != "tool":
                 entry["content"] = "\n\n".join(filter(None, (messages.pop()["content"], entry["content"])))
+            if message.pictures:
+                entry["pictures"] = message.pictures
             messages.append(entry)
+        for entry in (entry for entry in messages if "pictures" in entry):
+            urls = (f"data:{picture.mime};base64,{encoded(picture)}" for picture in entry.pop("pictures"))
+            parts = ({"type": "image_url", "image_url": {"url": url}} for url in urls)
+            entry["content"] = [{"type": "text", "text": entry["content"]}, *parts]
         body: Json = {"stream_options": {"include_usage": True}} | extras
         body[self._provider.max_tokens_field] = self._provider.max_tokens
         if self._job.tools:

@@ -1,0 +1,69 @@
+"""python-telegram-bot's `Bot`, and its errors in the pet's words. Only the transport's process imports this."""
+
+import ssl
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+# httpx would load its command line, and with it click, rich and pygments.
+sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+
+from telegram import Bot  # noqa: E402
+from telegram.error import (
+    BadRequest,
+    ChatMigrated,
+    Conflict,
+    Forbidden,
+    InvalidToken,
+    NetworkError,
+    RetryAfter,
+)
+from telegram.request import HTTPXRequest  # noqa: E402
+
+from shelldon_contracts import RoomClosed, ServiceTrouble  # noqa: E402
+
+from . import Settings  # noqa: E402
+
+# Updates are read as plain data, so that one that the library cannot parse holds up no other.
+warnings.filterwarnings("ignore", "Please use 'Bot.getUpdates'")
+warnings.filterwarnings("ignore", ".*retry_after")
+
+
+def make_bot(token: str, settings: Settings) -> Bot:
+    base = settings.base_url.rstrip("/").removesuffix("/bot")
+    request = HTTPXRequest(
+        connection_pool_size=8,
+        read_timeout=30,
+        connect_timeout=15,
+        pool_timeout=30,
+        proxy=settings.proxy or None,
+        httpx_kwargs={"verify": base.startswith("https:") and ssl.create_default_context()},
+    )
+    return Bot(token, f"{base}/bot", f"{base}/file/bot", request=request, get_updates_request=request)
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """No cause is chained, since the library puts the token in its messages."""
+    try:
+        yield
+    except InvalidToken:
+        fix = "Get one from @BotFather, and run: shelldon plugins configure telegram"
+        raise ServiceTrouble(f"Telegram does not take the token. {fix}", wait=2) from None
+    except Conflict:
+        raise ServiceTrouble(
+            "Another program is using this bot. Stop it, or give each a bot of its own.", wait=2
+        ) from None
+    except RetryAfter as error:
+        wait = error.retry_after if isinstance(error.retry_after, int) else error.retry_after.total_seconds()
+        raise ServiceTrouble("Telegram is limiting the bot. I will go on when it allows.", wait) from None
+    except (Forbidden, ChatMigrated):
+        raise RoomClosed from None
+    except BadRequest:
+        raise
+    except NetworkError as error:
+        cause = type(error.__cause__).__name__ if error.__cause__ else error.message[:100]
+        raise ServiceTrouble(
+            f"Telegram cannot be reached ({cause}). Check the network; I will keep trying."
+        ) from None
