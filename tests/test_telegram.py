@@ -262,7 +262,10 @@ def test_a_program_in_any_language_can_be_a_channel(pet):
         )
         return len(data).to_bytes(4) + data
 
-    with dial(pet.home.run / "bus/chat-transport.radio") as link, link.makefile("rb") as stream:
+    with (
+        until(lambda: dial(pet.home.run / "bus/chat-transport.radio")) as link,
+        link.makefile("rb") as stream,
+    ):
         link.sendall(
             frame("hello")
             + frame(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from shelldon_contracts import Manifest, Meta, Setup, Transport, TransportSettings, hookimpl
+from shelldon_contracts import Manifest, Meta, Transport, TransportSettings, hookimpl
 
 TOKEN = "TELEGRAM_BOT_TOKEN"
 _ADVANCED = {"advanced": True}

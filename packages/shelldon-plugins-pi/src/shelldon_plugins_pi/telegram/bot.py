@@ -1,5 +1,6 @@
-"""python-telegram-bot's `Bot`, and its errors in the pet's words. Only the transport's process imports this."""
+"""The library's `Bot`, and its errors in the pet's words. Only the transport's process imports this."""
 
+# ruff: noqa: E402
 import ssl
 import sys
 import warnings
@@ -9,7 +10,7 @@ from contextlib import contextmanager
 # httpx would load its command line, and with it click, rich and pygments.
 sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
 
-from telegram import Bot  # noqa: E402
+from telegram import Bot
 from telegram.error import (
     BadRequest,
     ChatMigrated,
@@ -19,11 +20,11 @@ from telegram.error import (
     NetworkError,
     RetryAfter,
 )
-from telegram.request import HTTPXRequest  # noqa: E402
+from telegram.request import HTTPXRequest
 
-from shelldon_contracts import RoomClosed, ServiceTrouble  # noqa: E402
+from shelldon_contracts import RoomClosed, ServiceTrouble
 
-from . import Settings  # noqa: E402
+from . import Settings
 
 # Updates are read as plain data, so that one that the library cannot parse holds up no other.
 warnings.filterwarnings("ignore", "Please use 'Bot.getUpdates'")

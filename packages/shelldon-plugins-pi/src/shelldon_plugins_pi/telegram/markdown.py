@@ -16,7 +16,16 @@ _MARKUP = re.compile(
     """,
     re.MULTILINE | re.VERBOSE,
 )
-_KINDS = {"pre": "pre", "code": "code", "text_link": "text_link", "heading": "bold", "bold": "bold", "italic": "italic", "underscored": "italic", "strikethrough": "strikethrough"}  # fmt: skip
+_KINDS = {
+    "pre": "pre",
+    "code": "code",
+    "text_link": "text_link",
+    "heading": "bold",
+    "bold": "bold",
+    "italic": "italic",
+    "underscored": "italic",
+    "strikethrough": "strikethrough",
+}
 _DEEPEST = 4
 
 
