@@ -8,6 +8,7 @@ MIGRATIONS: tuple[str, ...] = (
         time REAL NOT NULL, speaker TEXT NOT NULL, channel TEXT NOT NULL, room TEXT NOT NULL
     );
     CREATE INDEX guest_messages ON messages (scope) WHERE scope != '';
+    CREATE INDEX misplaced_messages ON messages (time) WHERE abs(id - time * 1000) > 60000;
     CREATE TABLE windows (scope TEXT PRIMARY KEY, first_id INTEGER NOT NULL) WITHOUT ROWID;
 
     -- A finished row keeps its place without its text for a while, so that a repeat is recognised.
