@@ -1,6 +1,7 @@
 """The project's checks. `scripts/test` makes the one environment that they share, and runs them."""
 
 import os
+import re
 from pathlib import Path
 
 import nox
@@ -50,11 +51,10 @@ def bench(session: nox.Session) -> None:
         session.run("python", f"benchmarks/{name}.py", env={"PYTHONPATH": "tests"})
 
 
-@nox.session(default=False, venv_backend="venv")
-def constraints(session: nox.Session) -> None:
-    """Pin what is new in constraints.txt. Add `-- --upgrade` to move every pin."""
+def _requirements(session: nox.Session, *wanted_too: str) -> Path:
+    """A file that lists what the packages and all their extras need of others."""
     projects = [nox.project.load_toml(path) for path in sorted(Path("packages").glob("*/pyproject.toml"))]
-    wanted = Path("scripts/test-tools.txt").read_text().splitlines()
+    wanted = list(wanted_too)
     for project in projects:
         wanted += project["build-system"]["requires"] + project["project"]["dependencies"]
         for extra in project["project"].get("optional-dependencies", {}).values():
@@ -62,6 +62,28 @@ def constraints(session: nox.Session) -> None:
     ours = tuple(project["project"]["name"] for project in projects)
     source = Path(session.create_tmp(), "requirements.in")
     source.write_text("\n".join(line for line in wanted if not line.startswith(ours)))
+    return source
+
+
+@nox.session(default=False, venv_backend="venv")
+def pi(session: nox.Session) -> None:
+    """Every dependency and extra has a wheel for 64-bit Raspberry Pi OS, but those that set-up compiles."""
+    (compiled,) = re.findall(r"^compiled=(.+)", Path("scripts/environment.sh").read_text(), re.MULTILINE)
+    source = _requirements(session)
+    session.install("uv")
+    for python, glibc in (("3.11", "2_36"), ("3.13", "2_40")):  # Bookworm and Trixie.
+        session.run(
+            *f"uv pip compile --python-version {python} --python-platform aarch64-manylinux_{glibc}".split(),
+            *f"--only-binary :all: --no-binary {compiled} --constraints constraints.txt".split(),
+            str(source),
+            silent=True,
+        )
+
+
+@nox.session(default=False, venv_backend="venv")
+def constraints(session: nox.Session) -> None:
+    """Pin what is new in constraints.txt. Add `-- --upgrade` to move every pin."""
+    source = _requirements(session, *Path("scripts/test-tools.txt").read_text().splitlines())
     session.install("uv")
     # One set of pins for every Python and processor that is supported.
     options = "--universal --python-version 3.11 --fork-strategy fewest --no-annotate --quiet"

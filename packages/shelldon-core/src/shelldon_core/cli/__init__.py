@@ -7,7 +7,7 @@ import click
 from shelldon_contracts.errors import OwnerError
 from shelldon_contracts.text import printable
 
-from . import data, plugins, running, talking, tools
+from . import data, plugins, running, service, talking, tools
 
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -22,7 +22,14 @@ def shelldon(context: click.Context) -> None:
         talking.chat()
 
 
-for _command in (*talking.COMMANDS, *running.COMMANDS, *data.COMMANDS, plugins.plugins, tools.tools):
+for _command in (
+    *talking.COMMANDS,
+    *running.COMMANDS,
+    *data.COMMANDS,
+    plugins.plugins,
+    service.service,
+    tools.tools,
+):
     shelldon.add_command(_command)
 
 
