@@ -8,7 +8,7 @@ import nox
 
 nox.options.default_venv_backend = "none"
 
-BENCHMARKS = ("turns", "old_pet", "tools", "plugins")
+BENCHMARKS = ("turns", "old_pet", "tools", "plugins", "display")
 # Tests mostly wait for processes, so more workers than cores still pays.
 WORKERS = min(2 * len(os.sched_getaffinity(0)), 8)
 

@@ -46,6 +46,7 @@ from .findings import Finding
 from .home import Home
 from .plugin.hooks import Behavior, Command, hookimpl
 from .plugin.manifest import Manifest, NeedsSetup
+from .plugin.panel import Care, Panel
 from .plugin.pet import Pet
 from .plugin.scenarios import Agent, AgentMemory, AgentSchedule, Caps, CodedScenario, Feeling, Scenario, Stage
 from .plugin.setup import Setup
@@ -80,6 +81,7 @@ __all__ = [
     "ButtonPressed",
     "Capabilities",
     "Caps",
+    "Care",
     "Choice",
     "CodedScenario",
     "Command",
@@ -111,6 +113,7 @@ __all__ = [
     "Outcome",
     "Outgoing",
     "OwnerError",
+    "Panel",
     "Person",
     "Pet",
     "Picture",

@@ -55,6 +55,8 @@ class MsgKind(StrEnum):
     TOOL_SETTINGS = "tool-settings"
     TOOL_CATALOG = "tool-catalog"
     STATE_SNAPSHOT = "state-snapshot"
+    DISPLAY_PLAN = "display-plan"
+    FRAME = "frame"
     HOST_PLAN = "host-plan"
     PLUGIN_CALL = "plugin-call"
     PLUGIN_ACTION = "plugin-action"
@@ -96,6 +98,8 @@ AnyBody: TypeAlias = (
     | tools.ToolSettings
     | tools.ToolCatalog
     | display.StateSnapshot
+    | display.DisplayPlan
+    | display.Frame
     | plugins.HostPlan
     | plugins.PluginCall
     | plugins.PluginAction

@@ -45,6 +45,8 @@ _ROUTES: dict[MsgKind, tuple[Actor | None, set[Actor]]] = {
     MsgKind.TOOL_SETTINGS: (_BROKER, {_CORE}),
     MsgKind.TOOL_CATALOG: (_CORE, {_BROKER}),
     MsgKind.STATE_SNAPSHOT: (Actor.DISPLAY, {_CORE}),
+    MsgKind.DISPLAY_PLAN: (Actor.DISPLAY, {_CORE}),
+    MsgKind.FRAME: (_CORE, {Actor.DISPLAY}),
     MsgKind.HOST_PLAN: (Actor.PLUGIN_HOST, {_CORE}),
     MsgKind.PLUGIN_CALL: (Actor.PLUGIN_HOST, {_CORE}),
     MsgKind.PLUGIN_ACTION: (_CORE, {Actor.PLUGIN_HOST}),

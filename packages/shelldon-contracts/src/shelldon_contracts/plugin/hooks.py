@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from ..findings import Finding
     from ..transport.api import Transport
     from .manifest import Manifest
+    from .panel import Panel
     from .pet import Pet
     from .scenarios import Scenario
     from .setup import Setup
@@ -45,6 +46,8 @@ class Hooks:
     @_hookspec(firstresult=True)
     def shelldon_transport(self) -> "type[Transport]":
         """A chat service's class. The plugin then has a process of its own."""
+    def shelldon_panel(self, settings: Any) -> "Panel":
+        """A display's driver. The plugin then claims the panel, and runs in the display's process."""
 
     @_hookspec(firstresult=True)
     def shelldon_setup(self, setup: "Setup") -> None:

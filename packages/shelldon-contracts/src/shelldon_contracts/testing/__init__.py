@@ -7,3 +7,6 @@ from .model_server import ModelServer
 from .transport_suite import ServiceDriver, TransportSuite
 
 __all__ = ["Call", "FakePet", "ModelRequest", "ModelServer", "Reply", "ServiceDriver", "TransportSuite"]
+from .panel import SimulatedPanel, check_panel
+
+__all__ = ["Call", "FakePet", "ModelRequest", "ModelServer", "Reply", "SimulatedPanel", "check_panel"]

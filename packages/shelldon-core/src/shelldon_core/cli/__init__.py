@@ -7,7 +7,7 @@ import click
 from shelldon_contracts.errors import OwnerError
 from shelldon_contracts.text import printable
 
-from . import data, plugins, running, service, talking, tools
+from . import data, display, plugins, running, service, talking, tools
 
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -31,6 +31,7 @@ for _command in (
     tools.tools,
 ):
     shelldon.add_command(_command)
+shelldon.add_command(display.screenshot)
 
 
 def _invoke(command: click.Command) -> None:

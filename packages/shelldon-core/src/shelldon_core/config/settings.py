@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from shelldon_contracts.bodies.brain import Provider
+from shelldon_contracts.bodies.display import DisplaySettings
 from shelldon_contracts.bodies.tools import McpServer
 
 from ..memory_file import MemoryFile
@@ -57,6 +58,7 @@ class Tables(Struct, frozen=True):
     life: LifeSettings = LifeSettings()
     tools: ToolsSettings = ToolsSettings()
     profiles: dict[str, tuple[str, ...]] = {}
+    display: DisplaySettings = DisplaySettings()
     mcp: dict[str, McpServer] = {}
     plugins: dict[str, dict[str, Any]] = {}
     channels: ChannelSettings = ChannelSettings()

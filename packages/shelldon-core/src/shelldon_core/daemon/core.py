@@ -10,6 +10,7 @@ from shelldon_contracts.bus.envelope import Actor
 from shelldon_contracts.home import Home
 
 from ..config.settings import Settings
+from ..display.caption import Caption
 from ..life.clock import Clock
 from ..life.reflexes import Reflexes
 from ..life.scheduler import Scheduler
@@ -68,6 +69,7 @@ class Core:
         self.scheduler = Scheduler(self)
         self.reflexes = Reflexes(self)
         self.regions = Regions(self.queries)
+        self.caption = Caption(self)
         self.plugins = Plugins(self)
         if damage:
             self.problems.set("database", damage)

@@ -13,6 +13,7 @@ from shelldon_contracts.runtime.locks import RoleLock
 from shelldon_contracts.runtime.process import Launch, release_free_memory, run_actor
 
 from ..config.settings import AppliedSettings, Settings
+from ..display import service as display
 from ..life import face, reminders, thoughts
 from ..life.clock import Clock
 from ..memory import dreams, model_ops, owner_commands
@@ -43,6 +44,7 @@ FEATURES = (
     reminders,
     thoughts,
     face,
+    display,
     importing,
     approvals,
     kept_tools,
@@ -58,6 +60,7 @@ _SOCKETS = (
     (Actor.WORKER, ""),
     (Actor.WORKER, FORK_SERVER_CHANNEL),
     (Actor.CONTROL, ""),
+    (Actor.DISPLAY, ""),
     (Actor.CHAT_TRANSPORT, TERMINAL_CHANNEL),
 )
 

@@ -47,6 +47,7 @@ class Outbox:
     def __init__(self, db: Database, hub: Hub, owner: Owner, local_now: Callable[[], datetime]) -> None:
         self.truncate_log_after_delivery = False
         """Set when something was forgotten, since the reply may name it."""
+        self.on_tell: Callable[[str], None] = lambda _: None
         self._db = db
         self._hub = hub
         self._owner = owner
@@ -86,6 +87,7 @@ class Outbox:
                 "DELETE FROM outbox WHERE topic = ? OR expires < ?", topic, self._local_now().timestamp()
             )
             self._store(TO_OWNER, text, Outcome.ANSWERED, "[]", (due, expires, topic, b"{}"))
+            self.on_tell(text)
 
     def redirect_to_owner(self, channel: str, room: str) -> None:
         self._db.execute(

@@ -28,6 +28,7 @@ from shelldon_contracts.runtime.process import Launch, release_free_memory, run_
 from shelldon_contracts.runtime.secrets import fetch_secrets
 from shelldon_contracts.text import encodable
 
+from ..display import DISPLAY
 from ..plugins import SHARED_HOST, channel_of
 from ..plugins.failures import describe_failure, lacks_secret
 from .output import capture_output
@@ -185,4 +186,9 @@ def serve_host(launch: Launch, role: str) -> None:
     capture_output()
     for folder in site.getsitepackages():  # What was installed since the supervisor started.
         site.addsitedir(folder)
-    run_actor(launch, lambda: Host(launch, role).serve())
+    kind = Host
+    if role == DISPLAY:
+        from ..display.drawing.host import DisplayHost
+
+        kind = DisplayHost
+    run_actor(launch, lambda: kind(launch, role).serve())

@@ -136,12 +136,14 @@ class Watch:
         account.pages = max(account.pages + pages, 0)
         account.cpu += cpu
         if account.pages * mmap.PAGESIZE > self.memory_mb << 20:
-            self._give_up(plugin, f"It took more than {self.memory_mb} MB of memory.")
+            self.give_up(plugin, f"It took more than {self.memory_mb} MB of memory.")
         if len(account.tasks) > _MAX_TASKS:
-            self._give_up(plugin, f"It started more than {_MAX_TASKS} tasks.")
+            self.give_up(plugin, f"It started more than {_MAX_TASKS} tasks.")
         if (elapsed := time.monotonic() - account.since) > 2 * self.stall_seconds:
             if account.cpu > self.most_cpu * elapsed:
                 self._give_up(plugin, f"It kept the processor busy for {elapsed:.0f} s.")
+            if account.cpu > _MOST_CPU * elapsed:
+                self.give_up(plugin, f"It kept the processor busy for {elapsed:.0f} s.")
             account.cpu, account.since = 0.0, time.monotonic()
 
     def _watch_threads(self) -> None:
@@ -149,7 +151,7 @@ class Watch:
         self._idle_note = f"?{next(iter(owners))}" if len(owners) == 1 else ""
         self._pulse.leave_note(self._idle_note)
         for plugin in (plugin for plugin, count in owners.items() if count > _MAX_THREADS):
-            self._give_up(plugin, f"It started more than {_MAX_THREADS} threads.")
+            self.give_up(plugin, f"It started more than {_MAX_THREADS} threads.")
         if owners and self._thread_check is None:
             self._thread_check = self._loop.call_later(2 * self.stall_seconds, self._charge_threads)
 
@@ -168,7 +170,7 @@ class Watch:
         self._thread_check = None
         self._watch_threads()
 
-    def _give_up(self, plugin: str, why: str) -> NoReturn:
+    def give_up(self, plugin: str, why: str) -> NoReturn:
         """Only the end of the process takes back memory or stops a thread."""
         self._pulse.leave_note(f"{plugin}:{why}")
         os._exit(1)

@@ -44,6 +44,7 @@ class Scheduler:
         self._last_runs = core.state.get(_LAST_RUNS, dict[str, float], {})
         self._battery: BatteryChanged | None = None
         self._started: float | None = None
+        self._hushed_until = 0.0
         core.events.on(BatteryChanged, self._on_battery)
 
     def add_reflex(self, name: str, cadence: Cadence, action: Callable[[], None]) -> None:
@@ -73,6 +74,11 @@ class Scheduler:
         """
         last_run = self._last_runs.setdefault(name, self._core.now())
         self._jobs[name] = _Job(name, cadence, last_run, pastime=action, speaks=True)
+        self.replan()
+
+    def hush(self, seconds: float) -> None:
+        """No job that `speaks` starts for this long."""
+        self._hushed_until = self._core.now() + seconds
         self.replan()
 
     def start(self) -> None:
@@ -111,7 +117,7 @@ class Scheduler:
         if job.reflex or due == NEVER:
             return due
         earliest = max(due, core.now(), max(self._started or 0, core.owner.last_heard) + _SETTLE_SECONDS)
-        moment = core.local_time(earliest)
+        moment = core.local_time(max(earliest, self._hushed_until * job.speaks))
         life = core.settings.life
         if job.pastime:
             life = replace(life, daily_turns=(life.daily_turns + 1) // 2)

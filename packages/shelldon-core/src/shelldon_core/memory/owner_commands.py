@@ -133,6 +133,7 @@ def install(core: Core) -> None:
     def up_to_date(action: Callable[[Any], Any], argument: Any) -> Any:
         core.notebook.catch_up()
         with core.db.transaction():
+            core.db.after_commit(core.caption.recheck)  # What it shows may be going into the vault.
             return action(argument)
 
     def register(name: str, summary: str, action: Callable[[str], str]) -> None:

@@ -9,6 +9,7 @@ from shelldon_contracts.bodies.display import Region
 from shelldon_contracts.bodies.link import CommandInfo
 from shelldon_contracts.bodies.tools import PluginTool
 
+from ..display import DISPLAY
 from . import SHARED_HOST
 
 
@@ -54,18 +55,22 @@ class Facts(Struct, omit_defaults=True):
     transport: bool = False
     has_setup: bool = False
     has_diagnosis: bool = False
+    panel: bool = False
 
     @property
     def role(self) -> str:
         """The process that runs it."""
         if self.transport:
             return f"chat-transport {self.name}"
+        if self.panel:
+            return DISPLAY
         return SHARED_HOST
 
     def claims(self) -> list[str]:
         """What it needs for itself alone."""
         return [
             *(f"the region {region}" for region in self.regions.values()),
+            *["the panel"] * self.panel,
             *(f"the pin GPIO{pin}" for pin in self.pins),
             *(f"the bus {bus}" for bus in self.buses),
             *(f"the tool {tool.spec.name}" for tool in self.tools),

@@ -16,6 +16,7 @@ from shelldon_contracts.runtime.environment import exec_clean, module_command, s
 
 from ..config.load import load_settings
 from ..config.settings import AppliedSettings, Settings
+from ..display.known_panel import report_on_panel
 from .plan import Plan
 
 _SUPERVISOR = "shelldon_core.supervisor"
@@ -69,7 +70,12 @@ def _prepare(home: Home, *, with_broker: bool, transient: bool) -> Plan:
     if sys.platform != "linux":
         raise OwnerError("shelldon runs on Linux only. Use a Linux machine, a container or WSL 2.")
     home.create()
-    settings = load_settings(home)
+    try:
+        settings = load_settings(home)
+    except OwnerError as error:
+        if not transient:
+            report_on_panel(home, str(error))
+        raise
     roles = ["fork-server"]
     if with_broker:
         install_extras(settings)

@@ -14,6 +14,7 @@ from shelldon_contracts.bodies.link import CommandInfo
 from shelldon_contracts.bodies.tools import PluginTool
 from shelldon_contracts.plugin.loading import BadPlugin, Plugin, import_plugin
 from shelldon_contracts.plugin.manifest import Manifest, NeedsSetup
+from shelldon_contracts.plugin.panel import has_panel, panel_of
 from shelldon_contracts.plugin.scenarios import as_data
 from shelldon_contracts.plugin.validation import gpio_number, manifest_problems
 from shelldon_contracts.text import suggestion
@@ -91,13 +92,17 @@ def _describe(facts: Facts, plugin: Plugin, tables: Tables) -> Facts:
         transport=plugin.transport is not None,
         has_setup=bool(plugin.hook.shelldon_setup.get_hookimpls()),
         has_diagnosis=bool(plugin.hook.shelldon_diagnose.get_hookimpls()),
+        panel=has_panel(plugin),
     )
     if why := incompatibility(manifest.contracts):
         return replace(facts, condition=Condition.INCOMPATIBLE, error=why)
     if table.get("enabled") is False:
         return replace(facts, condition=Condition.OFF)
     try:
-        return _with_settings(facts, manifest, table)
+        facts = _with_settings(facts, manifest, table)
+        if facts.panel and facts.condition is Condition.READY:
+            panel_of(plugin, own_settings(table))  # For its complaints.
+        return facts
     except (NeedsSetup, ValueError) as error:
         return replace(facts, condition=Condition.NEEDS_SETUP, error=str(error))
 

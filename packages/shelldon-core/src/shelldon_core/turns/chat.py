@@ -5,9 +5,9 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from shelldon_contracts.bodies.chat import MAX_MESSAGE_CHARS, InboundMessage, Outcome, Receipt
+from shelldon_contracts.bodies.chat import MAX_MESSAGE_CHARS, InboundMessage, Outcome, Person, Receipt
 from shelldon_contracts.bodies.turns import OWNER_SCOPE
-from shelldon_contracts.bus.envelope import Actor, Envelope
+from shelldon_contracts.bus.envelope import Actor, Envelope, new_id
 from shelldon_contracts.bus.routing import TERMINAL_CHANNEL
 from shelldon_contracts.errors import OwnerError
 from shelldon_contracts.memory.history import Remark, latest_remarks
@@ -70,6 +70,13 @@ def install(core: Core) -> None:
     core.on_reload.append(core.turns.retry_held)
     for conversation in core.inbox.conversations():
         core.turns.request(ChatTurn(core, conversation))
+
+
+def say_for_owner(core: Core, text: str) -> None:
+    """As if the owner had sent it, from the private room where they were last."""
+    message = InboundMessage(*core.owner.rooms()[0], new_id(), Person(owner=True), text)
+    if _store(core, message):
+        core.turns.request(ChatTurn(core, Conversation.of(message)))
 
 
 def _store(core: Core, message: InboundMessage) -> bool:

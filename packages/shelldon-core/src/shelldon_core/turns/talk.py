@@ -63,6 +63,8 @@ class Talk(Errand):
         core.events.emit(MessageAnswered(conversation.channel, by_owner=conversation.private))
         said = "\n".join([result.payload, *failures]).strip()
         core.outbox.truncate_log_after_delivery |= result.confidential
+        if conversation.private and not result.confidential:
+            core.caption.show_reply(result, [self.errand])
         if not result.question:
             return said
         if said:  # Apart, so that the model's words cannot pass for part of the question.
