@@ -9,17 +9,18 @@ from typing import TYPE_CHECKING
 from shelldon_contracts.bodies.display import Region
 from shelldon_contracts.bodies.turns import Result
 from shelldon_contracts.errors import OwnerError
+from shelldon_contracts.memory.words import terms
 from shelldon_contracts.text import printable
 
 from ..memory.lines import read_note
-from ..memory.vault import Vault, looks_sensitive
+from ..memory.secrets import codes_in, looks_sensitive
+from ..memory.vault import Vault
 
 if TYPE_CHECKING:
     from ..daemon.core import Core
 
 MAX_CAPTION_CHARS = 1500
 _MARKUP = re.compile(r"```\w*|`|\*\*|^#{1,6} |!?\[([^\]\n]{1,200})\]\([^)\s]{1,500}\)", re.MULTILINE)
-_CODE_LIKE = re.compile(r"(?=\w*\d)\w{4,}")
 
 
 class Caption:
@@ -62,11 +63,12 @@ class Caption:
         if not self._core.settings.display.captions or looks_sensitive(text):
             return False
         try:
-            notes = [read_note(*entry)[0].casefold() for entry in Vault(self._core.home).lines()]
+            notes = [read_note(*entry)[0] for entry in Vault(self._core.home).lines()]
         except OwnerError:
             return False
-        text = text.casefold()
-        return not any(part in text for note in notes if note for part in (note, *_CODE_LIKE.findall(note)))
+        telltales = [each for note in notes for each in (terms(note), *codes_in(note, secret=True)) if each]
+        spoken = f" {' '.join(terms(text))} " if telltales else ""
+        return not any(f" {' '.join(each)} " in spoken for each in telltales)
 
     def recheck(self) -> None:
         """After the vault or the settings may have changed."""
