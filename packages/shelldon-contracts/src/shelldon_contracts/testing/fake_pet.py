@@ -13,9 +13,11 @@ import msgspec
 from ..bodies import plugins as wire
 from ..bodies.display import Content, Region
 from ..bodies.events import Event, EventData
+from ..bodies.scenes import Happening
 from ..bus.client import Bus
 from ..plugin.loading import BadPlugin, Plugin
 from ..plugin.running import Running
+from ..plugin.scenarios import Stage
 from ..plugin.validation import manifest_problems
 from .jumping_loop import JumpingLoop
 
@@ -86,6 +88,16 @@ class FakePet:
         return self._call(
             wire.PluginCall(self._plugin.manifest.name, "", "tool", name, json.dumps(arguments))
         )
+
+    def tick(self, scenario: str, stage: Stage) -> dict[str, Happening | None]:
+        """What each coded agent that the scenario's schedule names does on this stage."""
+
+        def ask(name: str) -> str:
+            argument = msgspec.json.encode(stage).decode()
+            return self._call(wire.PluginCall(self._plugin.manifest.name, "", "act", name, argument))
+
+        decoder = msgspec.json.Decoder(Happening | None)
+        return {agent: decoder.decode(ask(f"{scenario}/{agent}")) for agent in json.loads(ask(scenario))}
 
     def state(self, kind: type[Value]) -> Value:
         return self._running.pet.load(kind)

@@ -7,7 +7,7 @@ import click
 from shelldon_contracts.errors import OwnerError
 from shelldon_contracts.text import printable
 
-from . import data, display, plugins, running, service, talking, tools
+from . import data, display, plugins, running, scenes, service, talking, tools
 
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -28,6 +28,7 @@ for _command in (
     *data.COMMANDS,
     plugins.plugins,
     service.service,
+    scenes.scene,
     tools.tools,
 ):
     shelldon.add_command(_command)

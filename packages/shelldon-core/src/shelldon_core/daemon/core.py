@@ -42,6 +42,8 @@ class Core:
         self.now = clock.now
         self.on_reload: list[Callable[[], None]] = []
         self.on_stop: list[Callable[[], None]] = []
+        self.on_forget: list[Callable[[list[Any]], None]] = []
+        """Each is given the traces of what is being erased, within the transaction."""
         self.status_parts: dict[str, Callable[[], Any]] = {}
         self.turn_context: list[Callable[[bool], list[str]]] = []
         """Lines about the present for a prompt. Each is told whether the owner is alone with the pet."""

@@ -18,6 +18,7 @@ from ..life import face, reminders, thoughts
 from ..life.clock import Clock
 from ..memory import dreams, model_ops, owner_commands
 from ..plugins import actions, channels, offerings
+from ..scenes import feature as scenes
 from ..spend import accounting
 from ..store.database import storage_error
 from ..supervisor import CORE_LOCK, EXIT_PET_ENDS
@@ -52,6 +53,7 @@ FEATURES = (
     actions,
     offerings,
     channels,
+    scenes,
 )
 # After a crash, each terminal gets this long to return before another may adopt its replies.
 _RETURN_SECONDS = 2.5

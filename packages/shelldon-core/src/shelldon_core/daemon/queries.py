@@ -19,6 +19,8 @@ log = logging.getLogger("shelldon")
 
 class Queries:
     def __init__(self, hub: Hub) -> None:
+        self.loaders: dict[str, Callable[[], object]] = {}
+        """By the first word of a query's name, what adds it on first use."""
         self._handlers: dict[str, Callable[..., Any]] = {}
         self._running: set[asyncio.Task[None]] = set()
         hub.on(Query, self._on_query)
@@ -42,6 +44,8 @@ class Queries:
             peer.send(Answer(query_id, error=f"That failed in core ({error!r}). See `shelldon logs`."))
 
     async def run(self, query: Query) -> Any:
+        if load := self.loaders.get(query.name.partition("-")[0]):
+            load()
         if (handler := self._handlers.get(query.name)) is None:
             raise OwnerError(
                 f"Core knows no query '{query.name}'. Restart the pet, or upgrade shelldon-core."
