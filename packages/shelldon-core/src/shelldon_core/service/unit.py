@@ -28,6 +28,8 @@ StartLimitIntervalSec=0
 [Service]
 Type=notify
 User={user}
+# lgpio makes a pipe in the working directory, and the launcher may draw on the panel.
+WorkingDirectory=-~
 {environment}
 ExecStart=:/bin/sh -c 'exec "$0" run' {program}
 ExecReload=:/bin/sh -c 'exec "$0" reload' {program}
