@@ -8,8 +8,7 @@ import nox
 
 nox.options.default_venv_backend = "none"
 
-BENCHMARKS = ("turns", "old_pet", "tools", "plugins", "display")
-BENCHMARKS = ("turns", "old_pet", "tools", "plugins", "scenes")
+BENCHMARKS = ("turns", "old_pet", "tools", "plugins", "display", "scenes")
 # Tests mostly wait for processes, so more workers than cores still pays.
 WORKERS = min(2 * len(os.sched_getaffinity(0)), 8)
 

@@ -71,9 +71,9 @@ def query_even_if_stopped(home: Home, name: str, /, **arguments: object) -> Any:
 
     home.create()
     logging.getLogger("shelldon").addHandler(logging.NullHandler())
-    if not RoleLock(home, CORE_LOCK).acquire(wait=not is_running(home)):
+    if not (lock := RoleLock(home, CORE_LOCK)).acquire(wait=not is_running(home)):
         return query(home, name, None, **arguments)
-    with closing((core := assemble(home, load_settings(home), Clock())).db):
+    with closing(lock), closing((core := assemble(home, load_settings(home), Clock())).db):
         return asyncio.run(core.queries.run(Query(name, arguments)))
 
 

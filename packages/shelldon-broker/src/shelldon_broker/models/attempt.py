@@ -83,7 +83,7 @@ class Attempt:
             async with (
                 deadline,
                 asyncio.timeout(self._provider.silence_seconds) as silence,
-                client.post(self._exchange.path, body) as stream,
+                client.post(self._exchange.path, content=body) as stream,
             ):
                 await self._read(stream, silence)
         except Fault:

@@ -29,15 +29,17 @@ async def transcribe(brain: Brain, recording: Attachment, caller: Caller) -> Com
     mime = re.sub(r"[^\w/.+-].*", "", recording.mime, flags=re.DOTALL)
     # Servers go by the name's ending.
     name = f"voice.{_ENDINGS.get(mime, mime.rpartition('/')[2].removeprefix('x-'))}"
-    form = httpx2.Request(
-        "POST", "/", data={"model": provider.model}, files={"file": (name, recording.data, mime)}
-    )
+    form = {
+        "body": {"model": provider.model},
+        "files": [("file", (name, recording.data, mime))],
+        "options": {"headers": {"Content-Type": "multipart/form-data"}},
+    }
     async with brain.connected(caller.send) as client, caller.reserved(provider, 2 * tokens) as used:
         used.input, reply = tokens, b""
         try:
             async with (
                 asyncio.timeout(provider.silence_seconds),
-                client.post("/audio/transcriptions", form.read(), form.headers["content-type"]) as stream,
+                client.post("/audio/transcriptions", **form) as stream,
             ):
                 async for data in stream:
                     if len(reply := reply + data) > _MAX_REPLY_BYTES:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Sequence
 
 from .words import word_forms
 
-Index = Literal["message_index", "note_index"]
 Index = str
 """The name of an FTS5 table. It goes into queries as it is."""
 
@@ -49,8 +48,7 @@ class Ranking:
         half = _MAX_TERMS_WEIGHED // 2
         ends = dict.fromkeys([*terms[:half], *terms[-half:]])
         forms = {term: any_of(word_forms(term)) for term in ends}
-        postings = {term: found for term in ends if (found := matches(db, index, forms[term], _POSTINGS))}
-        postings = {term: found for term in ends if (found := matches(db, index, any_of([term]), depth))}
+        postings = {term: found for term in ends if (found := matches(db, index, forms[term], depth))}
         rarest = sorted(postings, key=lambda term: (len(postings[term]), postings[term][-1]))[:_MAX_TERMS]
         self.weight: dict[str, float] = {}
         self.holders: dict[str, set[int]] = {}
@@ -61,10 +59,7 @@ class Ranking:
                 # Too common to list whole, so also find where it meets the terms that are rarer.
                 count = depth * 2
                 if 0 < place <= _COMMON_TERMS_CROSSED:
-                    holders.update(
-                        matches(db, index, f"{any_of(rarest[:place])} AND {forms[term]}", _POSTINGS)
-                    )
-                    holders.update(matches(db, index, f'{any_of(rarest[:place])} AND "{term}"', depth))
+                    holders.update(matches(db, index, f"{any_of(rarest[:place])} AND {forms[term]}", depth))
             self.holders[term] = holders
             self.weight[term] = stress(term) * math.log(1 + (max(size, count) - count + 0.5) / (count + 0.5))
         self.scores: dict[int, float] = defaultdict(float)

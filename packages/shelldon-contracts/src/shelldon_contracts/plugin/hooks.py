@@ -46,6 +46,8 @@ class Hooks:
     @_hookspec(firstresult=True)
     def shelldon_transport(self) -> "type[Transport]":
         """A chat service's class. The plugin then has a process of its own."""
+
+    @_hookspec(firstresult=True)
     def shelldon_panel(self, settings: Any) -> "Panel":
         """A display's driver. The plugin then claims the panel, and runs in the display's process."""
 

@@ -16,7 +16,7 @@ class RoleLock:
         self._path = home.run / f"{role}.lock"
 
     def acquire(self, *, wait: bool = False) -> bool:
-        """Hold the lock until this process ends."""
+        """Hold the lock until `close`, or until this process ends."""
         descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
         try:
             fcntl.lockf(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
@@ -24,7 +24,11 @@ class RoleLock:
             os.close(descriptor)
             return False
         os.set_inheritable(descriptor, True)
+        self._descriptor = descriptor
         return True
+
+    def close(self) -> None:
+        os.close(self._descriptor)
 
     def holder(self) -> int | None:
         """The holder's pid. The holder must not ask: closing the file would drop its lock."""

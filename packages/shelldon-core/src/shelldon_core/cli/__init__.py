@@ -26,13 +26,13 @@ for _command in (
     *talking.COMMANDS,
     *running.COMMANDS,
     *data.COMMANDS,
+    display.screenshot,
     plugins.plugins,
     service.service,
     scenes.scene,
     tools.tools,
 ):
     shelldon.add_command(_command)
-shelldon.add_command(display.screenshot)
 
 
 def _invoke(command: click.Command) -> None:

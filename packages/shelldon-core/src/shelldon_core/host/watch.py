@@ -141,8 +141,6 @@ class Watch:
             self.give_up(plugin, f"It started more than {_MAX_TASKS} tasks.")
         if (elapsed := time.monotonic() - account.since) > 2 * self.stall_seconds:
             if account.cpu > self.most_cpu * elapsed:
-                self._give_up(plugin, f"It kept the processor busy for {elapsed:.0f} s.")
-            if account.cpu > _MOST_CPU * elapsed:
                 self.give_up(plugin, f"It kept the processor busy for {elapsed:.0f} s.")
             account.cpu, account.since = 0.0, time.monotonic()
 

@@ -76,6 +76,10 @@ class Scheduler:
         self._jobs[name] = _Job(name, cadence, last_run, pastime=action, speaks=True)
         self.replan()
 
+    @property
+    def is_hushed(self) -> bool:
+        return self._core.now() < self._hushed_until
+
     def hush(self, seconds: float) -> None:
         """No job that `speaks` starts for this long."""
         self._hushed_until = self._core.now() + seconds

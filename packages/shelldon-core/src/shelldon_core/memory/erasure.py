@@ -70,6 +70,8 @@ class Erasure:
             unindex_text(db, "message_index", message_id, text)
         db.execute("UPDATE indexed SET count = count - ?", len(self.message_ids))
 
+        for listener in self._core.on_forget:
+            listener(self.traces)
         mentions = Mentions(self._core, self.traces, self.words, others, drawn)
         self._core.notebook.apply([removal(note) for note in self.notes.values()])
         mentions.clear(near)

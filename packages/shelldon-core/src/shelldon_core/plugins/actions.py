@@ -60,7 +60,9 @@ def install(core: Core) -> None:
                 core.reflexes.nudge(valence, arousal, energy)
                 if face:
                     core.ops.apply([SetFace(face)], Occasion(facts.name))
-            case wire.Tell(casual=True) if quiet_until(core.settings.life, core.local_now()):
+            case wire.Tell(casual=True) if core.scheduler.is_hushed or quiet_until(
+                core.settings.life, core.local_now()
+            ):
                 pass
             case wire.Tell(text, stale_after):
                 core.outbox.tell_owner(text, due=core.now(), expires=stale_after and core.now() + stale_after)

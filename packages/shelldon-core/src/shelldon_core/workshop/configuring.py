@@ -53,7 +53,11 @@ def configure(home: Home, name: str) -> None:
     users = plugin["settings"].get(
         "allowed_users", plugin["schema"].get("properties", {}).get("allowed_users", {}).get("default")
     )
-    if plugin["transport"] and not users and plugin["state"] in (Condition.READY, Condition.RUNNING):
+    if (
+        plugin["transport"]
+        and not users
+        and plugin["state"] in (Condition.READY, Condition.RUNNING, "troubled")
+    ):
         asyncio.run(pair(home, plugin))
 
 
