@@ -51,18 +51,10 @@ class Client:
             self._sdk = openai.AsyncOpenAI(**options)
 
     @asynccontextmanager
-    async def post(
-        self, path: str, body: bytes, content_type: str = "application/json"
-    ) -> AsyncIterator[AsyncIterator[bytes]]:
+    async def post(self, path: str, **request: Any) -> AsyncIterator[AsyncIterator[bytes]]:
         """The reply's bytes. Leaving before their end closes the connection, which stops the model."""
         try:
-            response = await self._sdk.post(
-                path,
-                cast_to=httpx2.Response,
-                content=body,
-                stream=True,
-                options={"headers": {"Content-Type": content_type}},
-            )
+            response = await self._sdk.post(path, cast_to=httpx2.Response, stream=True, **request)
         except Exception as error:  # noqa: BLE001 - whatever an SDK raises moves the chain on
             raise _fault_of(error) from None
         async with aclosing(response), aclosing(response.aiter_bytes()) as data:
