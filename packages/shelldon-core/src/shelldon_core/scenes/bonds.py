@@ -10,6 +10,7 @@ from shelldon_contracts.text import shorten
 from ..daemon.core import Core
 from ..life.cadence import NEVER
 from ..life.thoughts import speak_unasked
+from ..memory.secrets import looks_sensitive
 from ..store.database import StorageError
 from .director import JOB, Director
 from .ledger import is_memorable
@@ -57,6 +58,10 @@ def install(core: Core, director: Director) -> None:
             core.meter.save()
             if by_cast:
                 core.events.emit(SceneHappened(scene.name, event.agent, event.kind, event.text))
+                # Anyone in the room can read it, and an answer to a secret may well repeat it.
+                heard = filter(None, [scene.projection.question, *scene.projection.visitor])
+                if not any(looks_sensitive(visit.text) for visit in heard):
+                    core.caption.show(f"{event.agent}: {event.text}")
             if feeling:
                 core.db.after_commit(
                     lambda: core.reflexes.nudge(feeling.valence, feeling.arousal, feeling.energy)

@@ -10,7 +10,7 @@ from ..daemon.core import Core
 from ..daemon.hub import Peer
 
 if TYPE_CHECKING:
-    from ..memory.erasure import Trace
+    from ..memory.traces import Trace
     from .slash import SceneCommand
 
 ON_STAGE = "scene"

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from shelldon_contracts.bodies.scenes import FALLBACK, REFLECTED, SceneEvent
 from shelldon_contracts.memory.ranking import any_of
-from shelldon_contracts.memory.words import content_terms
 
+from ..memory.index import index_text, unindex_text
 from ..store.database import Database
 from ..store.state import State
 from .script import OPENED
@@ -66,9 +66,7 @@ class Ledger:
             raise ValueError(f"event {event.seq} cannot follow event {length}")
         self.db.execute(f"INSERT INTO {self._events} VALUES (?, ?)", event.seq, msgspec.json.encode(event))
         if is_memorable(event):
-            self.db.execute(
-                f"INSERT INTO {self.index} (rowid, terms) VALUES (?, ?)", event.seq, _terms(event)
-            )
+            index_text(self.db, self.index, event.seq, _indexed(event))
         return True
 
     def after(self, seq: int, limit: int = -1) -> list[SceneEvent]:
@@ -105,11 +103,7 @@ class Ledger:
             emptied = msgspec.json.encode(replace(event, text=_FORGOTTEN))
             db.execute(f"UPDATE {self._events} SET event = ? WHERE seq = ?", emptied, event.seq)
             if is_memorable(event):
-                db.execute(
-                    f"INSERT INTO {index} ({index}, rowid, terms) VALUES ('delete', ?, ?)",
-                    event.seq,
-                    _terms(event),
-                )
+                unindex_text(db, index, event.seq, _indexed(event))
         db.execute(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
 
     def get(self, part: str, value_type: type[Value], default: Value) -> Value:
@@ -120,5 +114,5 @@ class Ledger:
         self._state.put(f"scene/{self.name}/{part}", value)
 
 
-def _terms(event: SceneEvent) -> str:
-    return " ".join([*content_terms(event.text), *[WEIGHTY] * (event.importance == 5)])
+def _indexed(event: SceneEvent) -> str:
+    return f"{event.text} {WEIGHTY * (event.importance == 5)}"

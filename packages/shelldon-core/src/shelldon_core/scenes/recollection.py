@@ -10,7 +10,7 @@ from shelldon_contracts.plugin.scenarios import AgentMemory
 from .ledger import WEIGHTY, Ledger, is_memorable
 
 _HALF_LIFE_EVENTS = 12
-_RECENCY, _IMPORTANCE, _RELEVANCE = 1.0, 1.0, 1.5
+_RECENCY, _IMPORTANCE, _RELEVANCE = 1.0, 1.5, 1.5
 _CUES, _TERMS_PER_CUE = 2, 5
 _POSTINGS = 24
 

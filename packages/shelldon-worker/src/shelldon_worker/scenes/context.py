@@ -45,17 +45,13 @@ class ContextBuilder:
 
     def _format(self) -> str:
         act = self._act
-        what = (
-            f"the one thing that you, {act.agent}, now believe after all of this"
-            if act.may_emit == (REFLECTED,)
-            else f"what you, {act.agent}, say or do now. Add something new"
-        )
-        language = f" Write in {self._language}." if self._language else ""
+        language = f", in {self._language}" if self._language else ""
+        cue = "now believe, after all of this" if act.may_emit == (REFLECTED,) else "say next"
+        # A small model answers, or copies, whatever comes last. So that is a plain question.
         return (
-            "One JSON object, with no code fence and no other words. Its keys:\n"
-            f"kind: {' or '.join(act.may_emit)}\n"
-            f"text: in under {act.max_chars} characters, {what}.{language}\n"
-            "importance: a number from 1 (a trifle) to 5"
+            f"Bare JSON, with no code fence: kind ({' or '.join(act.may_emit)}), "
+            f"text (under {act.max_chars} characters{language}) and importance (1 to 5).\n\n"
+            f"What does {act.agent} {cue}?"
         )
 
     def _schema(self) -> dict[str, Any]:

@@ -1,10 +1,12 @@
 """Asking a server for JSON that fits a job's schema."""
 
-from shelldon_contracts.bodies.brain import Job, Provider
+from shelldon_contracts.bodies.brain import EMBEDDED, Job, Provider
 
 from .exchange import Json
 
 _LENGTHS = ("minLength", "maxLength")
+# At the temperature that keeps its chat to the facts, the starter model fills a schema by copying the prompt.
+_LIVELY: Json = {"temperature": 0.8, "dry_multiplier": 1.5, "dry_allowed_length": 2}
 
 
 def output_format(provider: Provider, job: Job, extras: Json) -> Json:
@@ -19,7 +21,10 @@ def output_format(provider: Provider, job: Job, extras: Json) -> Json:
     if provider.json_output == "object":
         return {"response_format": {"type": "json_object"}}
     named = {"name": "reply", "strict": True, "schema": schema}
-    return {"response_format": {"type": "json_schema", "json_schema": named}}
+    sampling = _LIVELY if provider.api == EMBEDDED and provider.tiny else {}
+    return {key: extras.get(key, value) for key, value in sampling.items()} | {
+        "response_format": {"type": "json_schema", "json_schema": named}
+    }
 
 
 def _without_lengths(schema: Json) -> Json:
