@@ -2,14 +2,18 @@
 
 import dataclasses
 import inspect
+import json
 import re
 from pathlib import Path
 from typing import get_args
 
+import jsonschema
+import pytest
 from plugin_files import shows
 
 from shelldon_contracts import Manifest, Pet
 from shelldon_contracts.bodies.events import EventData
+from shelldon_contracts.bus.schema import wire_schema
 from shelldon_contracts.plugin.hooks import Hooks
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -52,3 +56,13 @@ def test_the_tutorial_passes_its_own_test_and_runs_in_a_pet(pet, tmp_path):
     owner.ask("hi")
     shows(pet, "1 chats", "widget-1")
     assert owner.ask("/tally") == "1 so far."
+
+
+def test_the_wire_schema_is_current_and_takes_the_manuals_example():
+    stored = (DOCS / "wire.schema.json").read_text()
+    assert stored.strip() == wire_schema(), "python -m shelldon_contracts.bus.schema > docs/wire.schema.json"
+    example = json.loads(re.search(r"```json\n(.*?)```", (DOCS / "wire.md").read_text(), re.DOTALL)[1])
+    jsonschema.validate(example, json.loads(stored))
+    del example["body"]["room"]
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(example, json.loads(stored))
