@@ -28,7 +28,7 @@ class Frames:
         self._seq = 0
         self._arrival = asyncio.Event()
         self._waiting = 0
-        self._linger: asyncio.TimerHandle | None = None
+        self._last_seen = 0.0
         core.hub.on(Frame, self._on_frame)
         core.hub.on_leave.append(self._on_leave)
 
@@ -61,25 +61,21 @@ class Frames:
             return self.shown
         finally:
             self._waiting -= 1
-            self._linger_on()
+            self._last_seen = time.monotonic()
 
     def _keep_drawing(self) -> None:
         hosts = self._core.plugins.hosts
         if DISPLAY not in hosts.more_roles:
             hosts.more_roles[DISPLAY] = ""
             hosts.update()
-        self._linger_on()
-
-    def _linger_on(self) -> None:
-        if self._linger:
-            self._linger.cancel()
-        self._linger = asyncio.get_running_loop().call_later(_LINGER_SECONDS, self._stop_if_unseen)
+            asyncio.get_running_loop().call_later(_LINGER_SECONDS, self._stop_if_unseen)
 
     def _stop_if_unseen(self) -> None:
-        if self._waiting and self._core.hub.peers(Actor.CONTROL):  # A query outlives whoever hung up on it.
-            self._linger_on()
+        watched = self._waiting and self._core.hub.peers(Actor.CONTROL)  # A query outlives one who hangs up.
+        if (left := _LINGER_SECONDS - (0 if watched else time.monotonic() - self._last_seen)) > 0:
+            asyncio.get_running_loop().call_later(left, self._stop_if_unseen)
         else:
-            self._core.plugins.hosts.more_roles.pop(DISPLAY, None)
+            self._core.plugins.hosts.more_roles.pop(DISPLAY)
             self._core.plugins.hosts.update()
 
     def _on_frame(self, _: Peer, frame: Frame, __: Envelope) -> None:
