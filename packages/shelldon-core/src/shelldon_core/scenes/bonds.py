@@ -102,5 +102,5 @@ def install(core: Core, director: Director) -> None:
         director.scene and {director.scene.name: director.scene.progress.state}
     )
     director.on_event.append(spread)
-    director.on_trip.append(tell_of_pause)
+    director.on_pause = tell_of_pause
     director.on_change.append(follow)

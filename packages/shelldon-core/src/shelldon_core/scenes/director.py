@@ -1,27 +1,21 @@
 """The one scene that is on stage: starting and stopping it, and running the ticks that it is owed."""
 
 import asyncio
-import logging
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
-from shelldon_contracts.bodies.brain import Cause
 from shelldon_contracts.bodies.scenes import MAX_HAPPENING_CHARS, Happening, SceneEvent
 from shelldon_contracts.errors import OwnerError
 from shelldon_contracts.text import printable
 
 from ..daemon.core import Core
 from ..store.database import Database, StorageError
-from .conductor import Conductor
 from .feature import AWAKE, ON_STAGE
-from .governor import CapTripped
 from .ledger import Ledger, ledgers_in
+from .playing import play_out
 from .scene import Scene
 from .script import NARRATOR, OPENED, SPOKE, VISITOR, Script, Tuning
-from .troupe import Interrupted, NoModel, Troupe
-
-log = logging.getLogger("shelldon")
+from .troupe import Troupe
 
 MAX_TICKS = 100_000
 JOB = "scene"
@@ -33,7 +27,7 @@ class Director:
         self.on_event: list[Callable[[Scene, SceneEvent], None]] = []
         """Each is called within the event's transaction."""
         self.on_change: list[Callable[[], None]] = []
-        self.on_trip: list[Callable[[Scene], None]] = []
+        self.on_pause: Callable[[Scene], None] = lambda _: None
         self.trouble = ""
         """Why the last ticks were given up."""
         self.troupe = Troupe(core, self.changed)
@@ -184,48 +178,13 @@ class Director:
             task.cancel()
 
     async def _run(self, scene: Scene) -> None:
-        with suppress(StorageError):  # `rolled_back` has dealt with it.
-            try:
-                await self._play_out(scene)
-            except CapTripped as tripped:
-                self._pause(scene, str(tripped), tripped.cap)
-            except NoModel as outage:
-                if outage.failure.cause is Cause.CAPPED:
-                    self._pause(scene, outage.failure.message, "daily_cap")
-                else:
-                    self._give_up(scene, outage.failure.message)
-            except StorageError:
-                raise
-            except OwnerError as error:
-                self._give_up(scene, str(error))
-            except Exception:  # It would come back with every restart, and take the pet with it.
-                log.exception("the scene %s failed", scene.name)
-                self._pause(scene, "Something went wrong in it. `shelldon logs` has the details.")
+        try:
+            self.trouble = await play_out(scene, self.troupe, self.on_pause)
             self._note_wakefulness()
-        if self._task is asyncio.current_task():
-            self._task = None
-        if self.busy and self.scene is scene:  # A transaction that could not even begin.
-            self.trouble = "It could not be stored. Check the disk, and step it again."
+        except StorageError as error:
+            self.trouble = str(error)
+        self._task = None
         self.changed()
-
-    async def _play_out(self, scene: Scene) -> None:
-        conductor = Conductor(scene, self.troupe)
-        while scene.progress.owed:
-            with suppress(Interrupted):
-                await conductor.step()
-            await asyncio.sleep(0)  # A tick in which nobody acts awaits nothing else.
-
-    def _pause(self, scene: Scene, reason: str, cap: str = "") -> None:
-        with scene.changing(synced=True):
-            scene.halt("paused", reason, cap)
-            for listener in self.on_trip:
-                listener(scene)
-
-    def _give_up(self, scene: Scene, trouble: str) -> None:
-        """A running scene stays so, and tries again when its time comes."""
-        self.trouble = trouble
-        with scene.changing() as progress:
-            progress.owed = 0
 
 
 def _check_ticks(ticks: int) -> None:

@@ -1,36 +1,55 @@
 """What the owner has the pet forget goes from the ledgers too. An event keeps its place, without its text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 
+from shelldon_contracts.bodies.scenes import SceneEvent
 from shelldon_contracts.memory.words import terms
 
 from ..daemon.core import Core
 from ..memory.traces import Trace
 from .director import Director
 from .ledger import Ledger
-from .observer import replay
+from .observer import Projection, replay
+
+
+def mentions(director: Director, words: Trace) -> list[str]:
+    return [
+        f"scene {ledger.name}: {each.text}"
+        for ledger, found in _repeating(director, [words])
+        for each in found
+    ]
 
 
 def forget(core: Core, director: Director, traces: Sequence[Trace]) -> None:
-    """In the erasure's transaction."""
+    """In the erasure's transaction, which may be a rehearsal. So what is in RAM waits for its commit."""
+    for ledger, found in _repeating(director, traces):
+        if ledger.db is core.db:
+            _blank(director, ledger, found)
+        else:
+            core.db.after_commit(partial(_blank, director, ledger, found))
+
+
+def _repeating(director: Director, traces: Sequence[Trace]) -> Iterator[tuple[Ledger, list[SceneEvent]]]:
     words = [
         word for trace in traces for word in terms(trace.fact) if word in trace.words or not word.isalpha()
     ]
     for ledger in director.ledgers() if words else ():
-        if found := [e for e in ledger.mentioning(words) if _repeats(e.text, traces)]:
-            core.db.after_rollback(director.rolled_back)
-            with ledger.db.transaction():
-                ledger.blank(found)
-                _project_anew(director, ledger)
+        if found := [event for event in ledger.mentioning(words) if _repeats(event.text, traces)]:
+            yield ledger, found
 
 
 def _repeats(text: str, traces: Sequence[Trace]) -> bool:
     return any(trace.is_in(text) or trace.codes_given_by(text, even_alone=True) for trace in traces)
 
 
-def _project_anew(director: Director, ledger: Ledger) -> None:
-    projection = replay(ledger.everything())
-    ledger.put("snapshot", projection)
-    if (scene := director.scene) and (scene.ledger.db, scene.name) == (ledger.db, ledger.name):
-        scene.projection = projection
-        ledger.db.after_commit(director.changed)
+def _blank(director: Director, ledger: Ledger, events: list[SceneEvent]) -> None:
+    def show(projection: Projection) -> None:
+        if (scene := director.scene) and (scene.ledger.db, scene.name) == (ledger.db, ledger.name):
+            scene.projection = projection
+            director.changed()
+
+    with ledger.db.transaction():
+        ledger.blank(events)
+        ledger.put("snapshot", projection := replay(ledger.everything()))
+        ledger.db.after_commit(partial(show, projection))
