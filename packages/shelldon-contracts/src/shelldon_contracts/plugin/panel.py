@@ -77,6 +77,8 @@ def has_panel(plugin: Plugin) -> bool:
 
 
 def panel_of(plugin: Plugin, settings: dict[str, Any]) -> Panel:
+    if plugin.hook.shelldon_transport.get_hookimpls():
+        raise BadPlugin(["A panel and a transport each have a process of their own. Make them two plugins."])
     kind = plugin.manifest.settings
     panel: Panel = plugin.hook.shelldon_panel(settings=kind and msgspec.convert(settings, kind))
     if problems := list(_problems(panel)):

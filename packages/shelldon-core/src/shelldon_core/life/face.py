@@ -2,7 +2,7 @@
 
 import asyncio
 import itertools
-import random
+import os
 
 from shelldon_contracts.bodies.chat import Face
 from shelldon_contracts.bodies.display import Region
@@ -89,7 +89,7 @@ class Animator:
                 *(name for name in self._own if steady != name and expression_of(name) == steady),
             ]
             self._steady, self._frame = steady, 0
-            self.face = random.choice(variants)
+            self.face = variants[os.urandom(1)[0] % len(variants)]
             self._core.regions.put(Region.FACE, self.face)
             self._show()
 

@@ -12,6 +12,7 @@ from PIL.Image import Image
 from shelldon_contracts.bodies.display import DisplayPlan, DisplaySettings, Frame, Region, StateSnapshot
 from shelldon_contracts.home import Home
 from shelldon_contracts.plugin.panel import Care
+from shelldon_contracts.runtime.process import release_free_memory
 
 from .care import Caretaker, Step
 from .driver import Driver
@@ -80,6 +81,7 @@ class Compositor:
                 self._caretaker.slept()
                 if self._driver:
                     await self._driver.sleep()
+                release_free_memory()
             elif step is Step.FIDGET:
                 await self._fidget()
             else:

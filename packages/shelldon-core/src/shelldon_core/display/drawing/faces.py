@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from PIL import Image, ImageOps
+from PIL import Image
 
 from shelldon_contracts.home import Home
 from shelldon_contracts.plugin.panel import Colour
@@ -71,7 +71,7 @@ class Faces:
             picture.thumbnail((width, height), Image.Resampling.LANCZOS)
         if len(self._palette) == 2:  # Dark is ink, as it is for the creature.
             on_white = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture)
-            return ImageOps.invert(on_white.convert("L")).convert("1").convert("L").point([0] + [1] * 255)
+            return on_white.convert("L").convert("1").convert("L").point([1] + [0] * 255)
         (colours := Image.new("P", (1, 1))).putpalette([level for each in self._palette for level in each])
         flat = Image.alpha_composite(Image.new("RGBA", picture.size, self._palette[0]), picture)
         return Image.frombytes("L", picture.size, flat.convert("RGB").quantize(palette=colours).tobytes())

@@ -21,7 +21,9 @@ _TYPE_SCALE = (1.6, 1.3, 1.1)
 
 
 def as_png(image: Image.Image) -> bytes:
-    image.save(output := io.BytesIO(), "PNG", compress_level=3)
+    output = io.BytesIO()
+    output.name = "frame.png"  # Told the format in any other way, Pillow imports four more.
+    image.save(output, compress_level=3)
     return output.getvalue()
 
 
