@@ -85,9 +85,6 @@ class Scheduler:
         self._hushed_until = self._core.now() + seconds
         self.replan()
 
-    def is_hushed(self) -> bool:
-        return self._core.now() < self._hushed_until
-
     def start(self) -> None:
         self._started = self._core.now()
         self._follow_clock_back()

@@ -64,8 +64,6 @@ def install(core: Core) -> None:
                 core.settings.life, core.local_now()
             ):
                 pass
-            case wire.Tell(casual=True) if core.scheduler.is_hushed():
-                pass
             case wire.Tell(text, stale_after):
                 core.outbox.tell_owner(text, due=core.now(), expires=stale_after and core.now() + stale_after)
             case wire.WantTurn(reason):
