@@ -42,6 +42,8 @@ class Core:
         self.now = clock.now
         self.on_reload: list[Callable[[], None]] = []
         self.on_stop: list[Callable[[], None]] = []
+        self.find_mentions: list[Callable[[Any], list[str]]] = []
+        """Each is given the trace of what the owner wants forgotten, and lists what it holds of that."""
         self.on_forget: list[Callable[[list[Any]], None]] = []
         """Each is given the traces of what is being erased, within the transaction."""
         self.status_parts: dict[str, Callable[[], Any]] = {}

@@ -71,7 +71,7 @@ class Erasure:
         db.execute("UPDATE indexed SET count = count - ?", len(self.message_ids))
 
         for listener in self._core.on_forget:
-            listener(self.traces)
+            listener([*self.traces, *filter(None, [self.words])])
         mentions = Mentions(self._core, self.traces, self.words, others, drawn)
         self._core.notebook.apply([removal(note) for note in self.notes.values()])
         mentions.clear(near)

@@ -28,6 +28,7 @@ def sentences_with(core: Core, words: Trace) -> list[str]:
         for sentence in sentences(line)
         if words.is_in(sentence)
     ]
+    found += [line for find in core.find_mentions for line in find(words)]
     reminders = core.db.execute("SELECT id, text FROM reminders")
     return found + [f"reminder #{number}: {text}" for number, text in reminders if words.is_in(text)]
 

@@ -29,12 +29,23 @@ def install(core: Core) -> None:
         if peer.actor is Actor.BROKER and core.state.get(AWAKE, bool, False):
             loaded().director.carry_on()
 
+    def has_played() -> bool:
+        return bool(core.state.get(ON_STAGE, tuple[str, ...], ()))
+
+    def find_mentions(words: "Trace") -> list[str]:
+        if not has_played():
+            return []
+        from .forgetting import mentions
+
+        return mentions(loaded().director, words)
+
     def on_forget(traces: Sequence["Trace"]) -> None:
-        if core.state.get(ON_STAGE, tuple[str, ...], ()):
+        if has_played():
             from .forgetting import forget
 
             forget(core, loaded().director, traces)
 
+    core.find_mentions.append(find_mentions)
     core.on_forget.append(on_forget)
     core.hub.on_join.append(on_join)
     core.queries.loaders["scene"] = loaded
