@@ -44,10 +44,13 @@ def play(pet, name, ticks, **options):
 
 
 def ms_per_act(pet, name, **options):
-    """By the times in the ledger, from each act's end to the next one's."""
-    play(pet, name, TICKS, **options)
+    """Elapsed, by the ledger's times, and CPU, of all the pet's processes. The model answers at once."""
+    play(pet, name, 1, **options)
+    cpu = cpu_ms(pet)
+    play(pet, name, TICKS)
+    cpu = (cpu_ms(pet) - cpu) / (TICKS * len(CAST))
     times = [event["time"] for event in pet.query("scene-view", limit=TICKS * len(CAST))["ledger"]]
-    return (times[-1] - times[0]) / (len(times) - 1) * 1000
+    return (times[-1] - times[0]) / (len(times) - 1) * 1000, cpu
 
 
 def lengthen(pet, name):
@@ -83,12 +86,13 @@ with new_pet() as pet:
     pet.client().ask("hi")
     print(f"memory with no scene                       {memory(pet)}")
     play(pet, "new", 5)
-    cpu, written = cpu_ms(pet), counter(pet, "io", "write_bytes")
+    written = counter(pet, "io", "write_bytes")
     rounds = [(ms_per_act(pet, "new", fresh=True), ms_per_act(pet, "old")) for _ in range(ROUNDS)]
-    acts = 2 * ROUNDS * TICKS * len(CAST)
-    for label, times in zip(("a new scene", f"{EVENTS:,} events"), zip(*rounds, strict=True), strict=True):
-        print(f"act in {label:<36}{statistics.median(times):.1f} ms ({min(times):.1f} to {max(times):.1f})")
+    acts = 2 * ROUNDS * (TICKS + 1) * len(CAST)
+    for label, pairs in zip(("a new scene", f"{EVENTS:,} events"), zip(*rounds, strict=True), strict=True):
+        elapsed, cpu = (sorted(each) for each in zip(*pairs, strict=True))
+        spread = f"{statistics.median(elapsed):.1f} ms ({elapsed[0]:.1f} to {elapsed[-1]:.1f})"
+        print(f"act in {label:<36}{spread}, CPU {statistics.median(cpu):.1f} ms")
     written = counter(pet, "io", "write_bytes") - written
-    print(f"CPU per act                                {(cpu_ms(pet) - cpu) / acts:.1f} ms")
     print(f"written per act                            {written / acts / 1024:.1f} KB")
     print(f"memory afterwards                          {memory(pet)}")

@@ -70,6 +70,8 @@ async def _watch(home: Home, view: dict[str, Any], live: LiveView) -> None:
             view = await in_daemon_thread(query, home, "scene-view", 2 * _WAIT_SECONDS, **wanted)
     if view["reason"] and view["state"] != "ended":
         raise OwnerError(f"{name} {'is paused' if view['cap'] else 'could not go on'}. {view['reason']}")
+    if view["asks"] and not view["stats"]["turn"]:
+        raise OwnerError(f"{view['asks']} Answer as in: shelldon scene run {name} 'WORDS'")
 
 
 if __name__ == "__main__":

@@ -57,7 +57,8 @@ class Conductor:
         agent, happening = scene.script.manifest(name), None
         acts = name in scene.script.cast and name not in scene.script.off
         try:
-            scene.governor.check() if acts else None
+            if acts:
+                scene.governor.check()
         except TurnFull:
             if agent:
                 progress.held.append(name)
@@ -95,7 +96,7 @@ class Conductor:
         latest = sorted(view.latest.values(), key=lambda event: event.seq)
         question = [view.question] if scene.script.asks and view.question else []
         visitor = tuple(dict.fromkeys([*question, *view.visitor]))
-        belief = view.beliefs.get(agent.name)
+        belief, calls_left = view.beliefs.get(agent.name), scene.governor.calls_left()
         return Act(
             agent=agent.name,
             identity=agent.identity,
@@ -109,9 +110,9 @@ class Conductor:
             memory=tuple(recollect(scene.ledger, agent.memory, [*latest, *visitor])),
             visitor=visitor,
             extra=agent.extra,
-            tools=() if kinds == (REFLECTED,) else tuple(agent.tools),
+            tools=tuple(agent.tools) if calls_left > 1 and kinds != (REFLECTED,) else (),
             profile=agent.model_profile,
-            max_calls=scene.governor.calls_left(),
+            max_calls=calls_left,
         )
 
     def _stage(self, turn: int) -> Stage:

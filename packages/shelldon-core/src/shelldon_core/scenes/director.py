@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from shelldon_contracts.bodies.scenes import MAX_HAPPENING_CHARS, Happening, SceneEvent
@@ -100,6 +101,7 @@ class Director:
         scene, words = self.on_stage(), _checked_words(words)
         _check_ticks(ticks or 1)
         usual = scene.script.opening_ticks if scene.awaits_answer else 1
+        usual += scene.progress.due is not None and not self.busy  # The cast hears it only in a new tick.
         with scene.changing(synced=True) as progress:
             scene.record(VISITOR, Happening(SPOKE, words, 4))
             progress.told = progress.told if self.busy else scene.projection.seq
@@ -179,7 +181,7 @@ class Director:
 
     async def _run(self, scene: Scene) -> None:
         try:
-            self.trouble = await play_out(scene, self.troupe, self.on_pause)
+            await play_out(scene, self.troupe, self.on_pause, partial(setattr, self, "trouble"))
             self._note_wakefulness()
         except StorageError as error:
             self.trouble = str(error)

@@ -17,19 +17,20 @@ from .troupe import Interrupted, NoModel
 log = logging.getLogger("shelldon")
 
 
-async def play_out(scene: Scene, cast: Cast, on_pause: Callable[[Scene], None]) -> str:
-    """Returns why the ticks were given up, if they were. A running scene tries again when its time comes."""
+async def play_out(
+    scene: Scene, cast: Cast, on_pause: Callable[[Scene], None], on_trouble: Callable[[str], None]
+) -> None:
+    """Trouble gives the ticks up, but does not pause: a running scene tries again when its time comes."""
 
-    def pause(reason: str, cap: str = "") -> str:
+    def pause(reason: str, cap: str = "") -> None:
         with scene.changing(synced=True):
             scene.halt("paused", reason, cap)
             on_pause(scene)
-        return ""
 
-    def give_up(trouble: str) -> str:
+    def give_up(trouble: str) -> None:
+        on_trouble(trouble)
         with scene.changing() as progress:
             progress.owed = 0
-        return trouble
 
     conductor = Conductor(scene, cast)
     try:
@@ -38,17 +39,17 @@ async def play_out(scene: Scene, cast: Cast, on_pause: Callable[[Scene], None]) 
                 await conductor.step()
             await asyncio.sleep(0)  # A tick in which nobody acts awaits nothing else.
     except CapTripped as tripped:
-        return pause(str(tripped), tripped.cap)
+        pause(str(tripped), tripped.cap)
     except NoModel as outage:
         message = outage.failure.message
         if outage.failure.cause is Cause.CAPPED:
-            return pause(message, "daily_cap")
-        return give_up(message.replace(" I will keep trying.", ""))
+            pause(message, "daily_cap")
+        else:
+            give_up(message.replace(" I will keep trying.", ""))
     except StorageError:
         raise
     except OwnerError as error:
-        return give_up(str(error))
+        give_up(str(error))
     except Exception:  # It would come back with every restart, and take the pet with it.
         log.exception("the scene %s failed", scene.name)
-        return pause("Something went wrong in it. `shelldon logs` has the details.")
-    return ""
+        pause("Something went wrong in it. `shelldon logs` has the details.")
