@@ -340,6 +340,44 @@ def test_time_moves_a_started_scene_within_the_credits_and_the_battery(pet, mode
     until(lambda: "The scene duet is paused. It has reached its cap max_turns" in owner.reply().text)
 
 
+def test_a_full_disk_stalls_a_scene_without_paying_again_and_again(pet, model, simulate):
+    duet(pet)
+    life = simulate().with_brain()
+    pet.query("scene-start", name="duet")
+    assert settled(pet)["stats"]["events"] == 2
+    life.inside(lambda: life.core.db.execute("PRAGMA max_page_count = 1").fetchall())
+    model.default = lambda request: in_character(request).replace("on turn", "is long " * 25)
+    pet.query("scene-step", ticks=100)
+    stalled = settled(pet)
+    assert "disk" in stalled["reason"] and len(model.requests) <= stalled["stats"]["events"] < 50
+
+    life.inside(lambda: life.core.db.execute("PRAGMA max_page_count = 100000").fetchall())
+    pet.query("scene-say", words="Still there?")
+    events = settled(pet)["ledger"]
+    assert events[: len(stalled["ledger"])] == stalled["ledger"]
+    kinds = [each["kind"] for each in events[len(stalled["ledger"]) :]]
+    assert kinds[0] == "visitor.spoke" and "ann.spoke" in kinds
+
+
+def test_the_manuals_scenarios_play(pet):
+    page = (Path(__file__).parents[1] / "docs/scenes.md").read_text()
+    pet.home.create()
+    (pet.home.root / "scenarios").mkdir()
+    (pet.home.root / "scenarios/bench.toml").write_text(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
+    write(pet, "hall", re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
+    owner = pet.start().client()
+    assert owner.ask("/scene start bench").endswith("Ada: Ada on turn 1")
+    assert owner.ask("/scene start clock") == "A quiet hall."
+    assert owner.ask("/scene step 3").startswith("bell: It is ")
+    assert owner.ask("/scene start bench") == "Bert: Bert on turn 2\nAda: Ada on turn 2"
+    assert "clock (paused)" in owner.ask("/scene")
+    assert "Bert off, profile default" in pet.command("scene", "set", "Bert", "off").stdout
+    pet.command("scene", "say", "Still", "there?")
+    assert [each["agent"] for each in settled(pet)["ledger"][-2:]] == ["visitor", "Ada"]
+    assert "You stopped it." in pet.command("scene", "stop").stdout
+    assert "No scene is playing" in pet.command("scene", "step", check=False).stderr
+
+
 def test_a_pet_with_no_scene_imports_none_of_it():
     code = (
         "import sys, shelldon_core.daemon.main, shelldon_worker.fork_server;"

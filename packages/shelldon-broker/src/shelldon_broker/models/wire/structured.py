@@ -5,8 +5,8 @@ from shelldon_contracts.bodies.brain import EMBEDDED, Job, Provider
 from .exchange import Json
 
 _LENGTHS = ("minLength", "maxLength")
-# At the temperature that keeps its chat to the facts, the starter model fills a schema by copying the prompt.
-_LIVELY: Json = {"temperature": 0.8, "dry_multiplier": 1.5, "dry_allowed_length": 2}
+# At the temperature that keeps its chat to the facts, the starter model gives every agent the same line.
+_TINY_TEMPERATURE = 0.8
 
 
 def output_format(provider: Provider, job: Job, extras: Json) -> Json:
@@ -21,10 +21,10 @@ def output_format(provider: Provider, job: Job, extras: Json) -> Json:
     if provider.json_output == "object":
         return {"response_format": {"type": "json_object"}}
     named = {"name": "reply", "strict": True, "schema": schema}
-    sampling = _LIVELY if provider.api == EMBEDDED and provider.tiny else {}
-    return {key: extras.get(key, value) for key, value in sampling.items()} | {
-        "response_format": {"type": "json_schema", "json_schema": named}
-    }
+    fields: Json = {"response_format": {"type": "json_schema", "json_schema": named}}
+    if provider.api == EMBEDDED and provider.tiny:
+        fields["temperature"] = extras.get("temperature", _TINY_TEMPERATURE)
+    return fields
 
 
 def _without_lengths(schema: Json) -> Json:
