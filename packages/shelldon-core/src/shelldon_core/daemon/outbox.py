@@ -87,7 +87,8 @@ class Outbox:
                 "DELETE FROM outbox WHERE topic = ? OR expires < ?", topic, self._local_now().timestamp()
             )
             self._store(TO_OWNER, text, Outcome.ANSWERED, "[]", (due, expires, topic, b"{}"))
-            self.on_tell(text)
+            if due or expires:  # The rest is housekeeping, which may quote what was forgotten.
+                self.on_tell(text)
 
     def redirect_to_owner(self, channel: str, room: str) -> None:
         self._db.execute(
