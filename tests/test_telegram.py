@@ -16,6 +16,7 @@ from fake_telegram import TOKEN, FakeTelegram, Refusal
 from harness import calling, free_port, until
 from plugin_files import write
 
+from shelldon_contracts import OutboundMessage
 from shelldon_contracts.bus.sockets import dial
 from shelldon_contracts.testing import Reply
 
@@ -70,6 +71,9 @@ def test_the_owner_guests_groups_and_strangers_each_get_their_due(pet, model, te
         assert "Miso" not in model.requests[-1].text
         assert not model.requests[-1].tool_names
     assert {message["chat"]["id"] for message in telegram.sent} == {1001, 1002, GROUP}
+    telegram.say(telegram.owner, "/r/python is fun", group=GROUP)
+    assert "for my owner" in telegram.ask("/status", group=GROUP, is_topic_message=True, message_thread_id=42)
+    assert telegram.called("sendMessage")[-1]["message_thread_id"] == "42"
     assert "use a command" in telegram.ask("/start")
     telegram.ask("@pet_bot bye", group=GROUP)
     pet.stop()
@@ -128,8 +132,8 @@ def test_typing_drafts_long_replies_buttons_quotes_and_edits(pet, model, telegra
         )
     )
 
-    telegram.ask("why?", reply_to_message={"text": "It will rain."})
-    assert model.requests[-1].last_user_text.endswith("> It will rain.\nwhy?")
+    telegram.ask("/etc/hosts, @pet_bot?", reply_to_message={"text": "It will rain."})
+    assert model.requests[-1].last_user_text.endswith("> It will rain.\n/etc/hosts, @pet_bot?")
     telegram.ask("why not?", kind="edited_message")
     assert model.requests[-1].last_user_text.endswith("(edited) why not?")
 
@@ -146,7 +150,7 @@ def test_pictures_voice_notes_and_files_are_used_or_the_pet_says_why_not(pet, mo
     assert "hearing" in telegram.ask(voice=voice)
     assert "5 MB" in telegram.ask(document={"file_id": "big", "file_name": "big.txt", "file_size": 30 << 20})
     assert "cannot read a.pdf" in telegram.ask(document=telegram.file(b"%PDF-1.4", file_name="a.pdf"))
-    assert "cannot read gone.txt" in telegram.ask(document={"file_id": "gone", "file_name": "gone.txt"})
+    assert "could not fetch" in telegram.ask(document={"file_id": "gone", "file_name": "gone.txt"})
     assert "cannot read" in telegram.ask(poll={"question": "?"})
     telegram.ask(
         caption="sum it up", document=telegram.file("milk\r\neggs".encode("utf-16"), file_name="list.txt")
@@ -190,6 +194,7 @@ def test_each_refusal_shows_its_fix_and_passes_and_the_token_shows_nowhere(pet, 
     for refusal, fix in (
         (Refusal(401, "Unauthorized"), "configure telegram"),
         (Refusal(409, "Conflict"), "Stop it"),
+        (Refusal(403, "Forbidden"), "proxy"),
     ):
         telegram.faults["getUpdates"].append(refusal)
         until(lambda: fix in trouble(pet))  # noqa: B023
@@ -202,6 +207,29 @@ def test_each_refusal_shows_its_fix_and_passes_and_the_token_shows_nowhere(pet, 
     assert second - first >= 1
     until(lambda: not trouble(pet))
     assert pet.files_holding(TOKEN.partition(":")[2]) == {"secrets.env"}
+
+
+def test_a_dead_channel_holds_back_no_other_and_a_former_owner_gets_no_held_answer(pet, model, telegram):
+    write(
+        pet,
+        "echo",
+        "async def echo(pet, text):\n await pet.tell(text)\nshelldon_commands = hookimpl(lambda: [echo])",
+    )
+    telegram.attach_to(pet).start()
+    model.default = Reply(status=401)
+    assert "kept your message" in telegram.ask("what is my cat called?")
+    until(lambda: not pet.query("status")["unsent_replies"])
+    telegram.faults["sendMessage"] += [Refusal(502, "Bad Gateway")] * 1000
+    telegram.say(telegram.owner, "/echo stuck")
+    until(lambda: trouble(pet))
+    (terminal := pet.client(adopts=True)).send("/echo free")
+    terminal.expect(OutboundMessage, lambda message: message.text == "free")
+    pet.stop()
+    telegram.faults.clear()
+    model.default = "Miso"
+    telegram.attach_to(pet, allowed_users=[77]).start()
+    terminal.expect(OutboundMessage, lambda message: message.text == "Miso")
+    assert len(telegram.sent) == 1
 
 
 def survive_kills(pet, model, telegram, messages, seed):

@@ -1,9 +1,11 @@
 """Chat over MQTT. Publish {"id": "…", "text": "…"} to TOPIC/USER/in at QoS 1; replies come on TOPIC/USER/out.
 
+Plain text works too, but with no id a crash may have it answered twice.
 The topic says who is speaking, so the broker's access list must let each user publish only to their own.
 """
 
 import json
+import uuid
 import zlib
 from dataclasses import dataclass
 
@@ -70,10 +72,9 @@ class Mqtt(Transport):
                 try:
                     said = json.loads(message.payload)
                     message_id, text = str(said["id"]), str(said["text"])
-                except (ValueError, TypeError, KeyError):
-                    await self.send(Outgoing(room=user, text='Send JSON such as {"id": "1", "text": "Hi"}.'))
-                else:
-                    await inbox.put(Incoming(sender=user, room=user, id=message_id, text=text))
+                except (ValueError, TypeError, KeyError, RecursionError):  # It is taken as plain text.
+                    message_id, text = uuid.uuid4().hex, message.payload.decode(errors="replace")
+                await inbox.put(Incoming(sender=user, room=user, id=message_id, text=text))
                 paho.ack(message.mid, message.qos)
 
     async def send(self, message: Outgoing) -> None:

@@ -109,3 +109,9 @@ def test_parts_fit_and_hold_everything(pieces, limit, unit, markdown):
     parts = list(split_text("".join(pieces), limit, unit, markdown=markdown))
     assert all(part.strip() and length(part, unit) <= limit for part in parts)
     assert words("".join(parts)) == words("".join(pieces))
+
+
+def test_a_cut_just_before_a_closing_fence_opens_no_empty_block():
+    for lines in range(40, 52):
+        parts = list(split_text("```py\n" + "x=1\n" * lines + "```\n" + "prose " * 20, 200))
+        assert all(part.count("```") in (0, 2) and "```py\n```" not in part for part in parts)

@@ -28,6 +28,11 @@ class TestTelegram(TransportSuite):
         ),
         ("# Title\n[site](https://a.example/x_(y)) _so_", "Title\nsite so", ["Title", "site", "so"]),
         ("see:\n```py\nx = a**b**c\n```\nok", "see:\nx = a**b**c\nok", ["x = a**b**c"]),
+        (
+            "1. run\r\n    ```sh title=a-very-long-name-of-a-file.sh\r\n# `x`\r\n    ````\r\nok",
+            "1. run\r\n# `x`\nok",
+            ["# `x`"],
+        ),
         ("```\ncut off", "cut off", ["cut off"]),
         ("这是**重点**内容", "这是重点内容", ["重点"]),
     ],

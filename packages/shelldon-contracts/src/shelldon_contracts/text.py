@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+_COMMAND = re.compile(r"/([A-Za-z][\w-]{0,31})(?:\s+(.*))?", re.DOTALL)
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -32,3 +33,9 @@ def suggestion(wrong: str, valid: Iterable[str]) -> str:
     if nearest := difflib.get_close_matches(wrong.lower(), names, n=1):
         return f"Did you mean '{nearest[0]}'?"
     return f"The choices are: {', '.join(names) or 'none'}."
+
+
+def parse_command(text: str) -> tuple[str, str] | None:
+    """The name and the rest. A path such as /etc/hosts is ordinary talk."""
+    match = _COMMAND.fullmatch(text.strip())
+    return (match[1].lower(), match[2] or "") if match else None

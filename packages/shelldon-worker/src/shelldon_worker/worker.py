@@ -6,7 +6,6 @@ from contextlib import closing
 
 from msgspec.structs import replace
 
-from shelldon_contracts.bodies.brain import Failure
 from shelldon_contracts.bodies.turns import Purpose, Result, Turn, WorkerEnded
 from shelldon_contracts.bus.blocking import BlockingBus
 from shelldon_contracts.bus.envelope import Actor
@@ -35,13 +34,16 @@ def _answer(home: Home, turn: Turn, link: TurnLink) -> Result:
 
         return perform(turn.act, turn.pet.language, link)
     with closing(open_read_only(home)) as db:
-        if isinstance(listened := listen(db, turn, link), Failure):
-            return Result(failure=listened)
-        written_out, pictures = listened
+        written_out, pictures, apology = listen(db, turn, link)
         job, window_start = (
             chat_job(db, written_out, pictures)
             if turn.purpose is Purpose.CHAT
             else (inner_job(db, turn), None)
         )
     result = ToolLoop(link, replace(job, reach=turn.reach), turn.resumed).run()
-    return replace(result, window_start=window_start, heard=written_out.heard if written_out != turn else ())
+    return replace(
+        result,
+        payload=apology + result.payload,
+        window_start=window_start,
+        heard=written_out.heard if written_out != turn else (),
+    )

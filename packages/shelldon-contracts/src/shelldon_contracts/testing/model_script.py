@@ -48,7 +48,7 @@ class Reply:
     keep_alive: bool = False
     """Send keep-alives during the pause."""
     delay: float = 0.0
-    """Seconds before each event."""
+    """Seconds before each event that follows the first words."""
 
     call_style: Literal["indexed", "no-index", "same-index", "no-id"] = "indexed"
     """How the OpenAI format tells calls apart: as OpenAI, as Gemini, as Ollama, or by index alone."""

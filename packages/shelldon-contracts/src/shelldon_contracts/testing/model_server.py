@@ -196,7 +196,7 @@ class _Exchange(BaseHTTPRequestHandler):
         first = next((holds.index(kind) for kind in ("text", "other") if kind in holds), 0)
         self._begin(reply, {"content-type": "text/event-stream", "transfer-encoding": "chunked"})
         for number, piece in enumerate(pieces):
-            if reply.delay:
+            if reply.delay and number > first:
                 time.sleep(reply.delay)
             self._send(piece.data)
             if number == first:

@@ -108,6 +108,7 @@ class TransportSuite:
         driver.say(driver.stranger, "let me in")
         self._say_and_await(core, driver, "end")
         assert _heard(core) == ["hello", "end"]
+        assert not driver.received(driver.stranger)
 
     def test_an_approval_is_shown_whole_and_can_be_answered(
         self, core: StandInCore, driver: ServiceDriver

@@ -44,6 +44,7 @@ class Incoming:
     sender: int | str
     """The service's id for the person, which nobody else can take."""
     room: str
+    """A topic within a group is GROUP/TOPIC."""
     id: str
     """The same each time that the service hands this message over, and otherwise unique in the room."""
     text: str = ""

@@ -15,6 +15,7 @@ class Doorman:
     def __init__(self, settings: TransportSettings, log: logging.Logger) -> None:
         self._users = [str(user).strip() for user in settings.allowed_users]
         self._groups = {str(group).strip() for group in settings.groups}
+        self.paired_by: Incoming | None = None
         self._log = log
         self._logged: set[str] = set()
         self._pairing: tuple[str, asyncio.Future[Incoming]] | None = None
@@ -32,9 +33,10 @@ class Doorman:
             and self._pairing[0] in message.text.upper()
         ):
             self._pairing[1].set_result(message)
+            self.paired_by = message
         elif message.group and not message.addressed:
             pass
-        elif message.group and message.room not in self._groups:
+        elif message.group and self._groups.isdisjoint([message.room, message.room.rpartition("/")[0]]):
             self._mention(f"the group {message.room[:64]!r}, which is not in `groups`")
         elif sender not in self._users:
             self._mention(f"the user {sender[:64]!r}, who is not in `allowed_users`")

@@ -2,7 +2,8 @@
 
 import asyncio
 import zlib
-from contextlib import closing
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import closing, suppress
 from functools import partial
 
 import msgspec
@@ -25,13 +26,14 @@ from ..bodies.link import CommandInfo, Welcome
 from ..bus.envelope import AnyBody
 from ..files import read_text, write_atomically
 from ..plugin.pet import Pet, World
-from ..text import encodable, shorten
+from ..text import encodable, parse_command, shorten
 from .api import Incoming, RoomClosed, ServiceTrouble, Transport, TransportSettings
 from .doorman import Doorman
 from .persistence import Persistence
 from .rooms import Room
 
 _RECEIVING = "Receiving"
+_DOWNLOAD_PAUSES, _DOWNLOAD_SECONDS = (0, 0.5, 2), 120
 _QUOTED_CHARS, _ID_CHARS = 2000, 200
 
 
@@ -83,7 +85,7 @@ class Porter:
     async def put(self, message: Incoming, cursor: str = "") -> None:
         self.connected()
         if person := self._doorman.admit(message):
-            files = tuple(await message.attachments()) if message.attachments else ()
+            files = await self._fetch(message.attachments) if message.attachments else ()
             message_id = encodable(str(message.id))
             if len(message_id) > _ID_CHARS:
                 message_id = f"{message_id[:_ID_CHARS]}{zlib.crc32(message_id.encode())}"
@@ -101,8 +103,16 @@ class Porter:
                 await self._persistence.until_done("Storing", partial(self._store, inbound))
         if cursor and cursor != self.cursor:
             self.cursor = cursor
-            if person:  # A stranger must not wear out the disk.
+            if person or self._doorman.paired_by is message:  # A stranger must not wear out the disk.
                 write_atomically(self._cursor_file, cursor.encode())
+
+    async def _fetch(self, download: Callable[[], Awaitable[Sequence[Attachment]]]) -> tuple[Attachment, ...]:
+        """A file that will not come must not hold up the messages behind it."""
+        for pause in _DOWNLOAD_PAUSES:
+            await asyncio.sleep(pause)
+            with suppress(Exception):
+                return tuple(await asyncio.wait_for(download(), _DOWNLOAD_SECONDS))
+        return (Attachment("that file", size=1),)
 
     async def _store(self, message: InboundMessage) -> None:
         self._awaited, self._receipt = message.message_id, asyncio.get_running_loop().create_future()
@@ -111,7 +121,8 @@ class Porter:
             raise ServiceTrouble(error, wait=2)
 
     async def _receive(self) -> None:
-        await self._transport.receive(self)
+        with suppress(RoomClosed):
+            await self._transport.receive(self)
         raise ServiceTrouble("The connection ended. I will keep trying.")
 
     def _take(self, body: AnyBody) -> None:
@@ -149,7 +160,7 @@ class Porter:
 def _wording(message: Incoming) -> str:
     # One character over the limit is enough for core to say that it is too long.
     text = "(edited) " * message.edited + message.text[: MAX_MESSAGE_CHARS + 1]
-    if message.quoted and not text.lstrip().startswith("/"):
+    if message.quoted and not parse_command(text):
         quoted = message.quoted if not text else shorten(message.quoted, _QUOTED_CHARS)
         text = "".join(f"> {line}\n" for line in quoted[: MAX_MESSAGE_CHARS + 1].splitlines()) + text
     return encodable(text)

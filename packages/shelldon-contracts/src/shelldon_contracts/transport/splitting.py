@@ -5,7 +5,7 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator
 
-_FENCE = re.compile(r"^ {0,3}(`{3,8}|~{3,8})([^`\n]{0,24})$", re.MULTILINE)
+_FENCE = re.compile(r"^[ \t]*(`{3,8}|~{3,8}) *([^`\s]{0,24})[^`\n]*$", re.MULTILINE)
 _ROOM_FOR_CLOSING = 9
 _ENCODINGS = {"characters": ("utf-32-le", 4), "utf-16": ("utf-16-le", 2), "bytes": ("utf-8", 1)}
 
@@ -24,7 +24,9 @@ def split_text(text: str, limit: int, unit: str = "characters", *, markdown: boo
         end = _break(text, bisect_right(range(1, room + 1), room, key=lambda n: length(text[:n], unit)) or 1)
         part, text = opening + text[:end], text[end:]
         fence = _open_fence(part) if markdown else None
-        opening = f"{fence[0]}\n" if fence else ""
+        opening = f"{fence[1]}{fence[2]}\n" if fence else ""
+        if fence and (closing := _FENCE.match(text)) and part.endswith("\n") and _closes(closing, fence):
+            opening, text = "", text[closing.end() :]
         if part.strip():
             yield f"{part.removesuffix(chr(10))}\n{fence[1]}" if fence else part
     if text.strip():
@@ -43,11 +45,15 @@ def _is_joined(text: str, place: int) -> bool:
     return "\u200d" in around or unicodedata.category(around[-1]) in ("Mn", "Mc", "Me", "Sk")
 
 
+def _closes(fence: re.Match[str], opened: re.Match[str]) -> bool:
+    return fence[1].startswith(opened[1]) and not fence[2]
+
+
 def _open_fence(text: str) -> re.Match[str] | None:
     opened = None
     for fence in _FENCE.finditer(text):
         if opened is None:
             opened = fence
-        elif fence[1].startswith(opened[1]) and not fence[2].strip():
+        elif _closes(fence, opened):
             opened = None
     return opened

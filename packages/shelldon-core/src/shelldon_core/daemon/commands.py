@@ -1,17 +1,15 @@
 """Slash commands: handled once, here, the same on every transport and with no model call."""
 
-import re
 from collections.abc import Callable
 
 from msgspec import Struct
 
 from shelldon_contracts.bodies.link import CommandInfo
 from shelldon_contracts.errors import OwnerError
+from shelldon_contracts.text import parse_command
 
 from ..store.inbox import Conversation
 from ..turns.errand import Errand
-
-_COMMAND = re.compile(r"/([A-Za-z][\w-]{0,31})(?:\s+(.*))?", re.DOTALL)
 
 
 class Deferred:
@@ -27,12 +25,6 @@ class _Command(Struct, frozen=True):
     for_guests: bool
     verbatim: bool
     on_arrival: Callable[[str], str] | None
-
-
-def parse_command(text: str) -> tuple[str, str] | None:
-    """The name and the rest. A path such as /etc/hosts is ordinary talk."""
-    match = _COMMAND.fullmatch(text.strip())
-    return (match[1].lower(), match[2] or "") if match else None
 
 
 class Commands:

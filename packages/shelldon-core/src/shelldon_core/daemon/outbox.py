@@ -141,10 +141,11 @@ class Outbox:
         heads = self._db.execute(
             "SELECT min(id), channel, room FROM outbox WHERE id NOT IN (SELECT value FROM json_each(?)) "
             "AND coalesce(expires >= ?, 1) GROUP BY channel, room ORDER BY 1",
-            *(json.dumps(list(self._confirmed)), now.timestamp()),
+            *(json.dumps([*self._confirmed, *self._in_flight]), now.timestamp()),
         )
         for outbox_id, channel, room in heads.fetchall():
-            if outbox_id not in self._in_flight and (route := self._route(channel, room)):
+            busy = {(holder.channel, place) for holder, place in self._in_flight.values()}
+            if (route := self._route(channel, room)) and (route[0].channel, route[1]) not in busy:
                 peer, room = route
                 text, replies_to, outcome, due, expires, shown = self._db.execute(
                     "SELECT text, replies_to, outcome, due, expires, manner FROM outbox WHERE id = ?",

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 
 from shelldon_contracts.bodies.plugins import CallAnswer, PluginCall
 from shelldon_contracts.bus.envelope import new_id
@@ -10,7 +11,8 @@ from shelldon_contracts.transport.doorman import PAIRING_SECONDS
 
 from ..daemon.core import Core
 from ..store.database import StorageError
-from ..store.inbox import Conversation
+from ..store.inbox import TO_OWNER, Conversation
+from ..turns.chat_turn import ChatTurn
 
 _OWNERS = "channel-owners"
 
@@ -30,6 +32,9 @@ def install(core: Core) -> None:
                     if known.get(channel) != now.get(channel):
                         core.owner.forget(channel)
                         core.outbox.redirect_to_owner(channel, room)
+                        core.inbox.redirect_to_owner(former := Conversation(channel, room))
+                        core.db.after_commit(partial(core.turns.cancel, ChatTurn(core, former)))
+                        core.db.after_commit(partial(core.turns.request, ChatTurn(core, TO_OWNER)))
 
     async def pair(name: str, code: str) -> str:
         answered: asyncio.Future[CallAnswer] = asyncio.get_running_loop().create_future()

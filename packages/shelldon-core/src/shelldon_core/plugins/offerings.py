@@ -10,8 +10,9 @@ from shelldon_contracts.bodies.plugins import CallAnswer, PluginCall
 from shelldon_contracts.bodies.tools import BUILT_IN_TOOLS, ToolResult
 from shelldon_contracts.bus.envelope import new_id
 from shelldon_contracts.bus.routing import TERMINAL_CHANNEL
+from shelldon_contracts.text import parse_command
 
-from ..daemon.commands import Deferred, parse_command
+from ..daemon.commands import Deferred
 from ..daemon.core import Core
 from ..store.database import StorageError
 from ..store.inbox import Conversation, Waiting

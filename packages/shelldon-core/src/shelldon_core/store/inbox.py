@@ -119,6 +119,12 @@ class Inbox:
         if not self._waiting.get(conversation):
             self._waiting.pop(conversation, None)
 
+    def redirect_to_owner(self, conversation: Conversation) -> None:
+        moved = "UPDATE inbox SET channel = '', room = '' WHERE id = ?"
+        self._db.connection.executemany(moved, zip(self._waiting.get(conversation, ())))
+        self._db.after_rollback(self._load)
+        self._load()
+
     def strike(self, messages: Iterable[Waiting]) -> None:
         for message in messages:
             self._db.execute("UPDATE inbox SET strikes = strikes + 1 WHERE id = ?", message.id)

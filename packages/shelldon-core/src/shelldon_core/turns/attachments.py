@@ -21,6 +21,8 @@ def take_in(message: InboundMessage, *, can_hear: bool) -> tuple[str, list[Attac
         name = " ".join(printable(file.name).split())[:100] or "that file"
         if total > MAX_ATTACHMENT_BYTES:
             refusals.append(f"I cannot take {name}: my limit is {MAX_ATTACHMENT_BYTES >> 20} MB a message.")
+        elif file.size and not file.data:
+            refusals.append(f"I could not fetch {name}. Send it again.")
         elif mime := _picture_type(file.data):
             texts.append("(a picture)")
             kept.append(Attachment(name, mime, file.data))

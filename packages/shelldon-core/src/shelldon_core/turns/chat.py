@@ -11,9 +11,9 @@ from shelldon_contracts.bus.envelope import Actor, Envelope, new_id
 from shelldon_contracts.bus.routing import TERMINAL_CHANNEL
 from shelldon_contracts.errors import OwnerError
 from shelldon_contracts.memory.history import Remark, latest_remarks
-from shelldon_contracts.text import shorten
+from shelldon_contracts.text import parse_command, shorten
 
-from ..daemon.commands import Deferred, parse_command
+from ..daemon.commands import Deferred
 from ..daemon.core import Core
 from ..daemon.hub import Peer
 from ..daemon.outbox import Manner

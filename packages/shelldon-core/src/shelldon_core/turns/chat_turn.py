@@ -12,8 +12,9 @@ from shelldon_contracts.bodies.chat import (
 )
 from shelldon_contracts.bodies.turns import Heard, Result, Turn
 from shelldon_contracts.errors import OwnerError
+from shelldon_contracts.text import parse_command
 
-from ..daemon.commands import Deferred, parse_command
+from ..daemon.commands import Deferred
 from ..daemon.core import Core
 from ..daemon.outbox import PLAINLY, Manner
 from ..store.database import StorageError

@@ -1,6 +1,7 @@
 """The library's `Bot`, and its errors in the pet's words. Only the transport's process imports this."""
 
 # ruff: noqa: E402
+import re
 import ssl
 import sys
 import warnings
@@ -31,6 +32,9 @@ warnings.filterwarnings("ignore", "Please use 'Bot.getUpdates'")
 warnings.filterwarnings("ignore", ".*retry_after")
 
 
+_GONE = re.compile("blocked by|kicked|deactivated|not a member|can.t (initiate|send)|was deleted")
+
+
 def make_bot(token: str, settings: Settings) -> Bot:
     base = settings.base_url.rstrip("/").removesuffix("/bot")
     request = HTTPXRequest(
@@ -59,8 +63,12 @@ def plain_errors() -> Iterator[None]:
     except RetryAfter as error:
         wait = error.retry_after if isinstance(error.retry_after, int) else error.retry_after.total_seconds()
         raise ServiceTrouble("Telegram is limiting the bot. I will go on when it allows.", wait) from None
-    except (Forbidden, ChatMigrated):
-        raise RoomClosed from None
+    except (Forbidden, ChatMigrated) as error:
+        if isinstance(error, ChatMigrated) or _GONE.search(error.message):
+            raise RoomClosed from None
+        raise ServiceTrouble(
+            "Something forbids the bot's requests. Check any proxy or filter on the way."
+        ) from None
     except BadRequest:
         raise
     except NetworkError as error:

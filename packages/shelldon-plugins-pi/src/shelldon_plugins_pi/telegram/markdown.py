@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 _MARKUP = re.compile(
     r"""
-    ^[ ]{0,3}(?P<fence>```+|~~~+)(?P<language>[^`\n]{0,24})\n(?P<pre>(?s:.*?))(?:\n[ ]{0,3}(?P=fence)[ ]*$|\Z)
+    ^[ \t]*(?P<fence>```+|~~~+)[ ]*(?P<language>[^`\s]*)[^`\n]*\n
+        (?P<pre>(?s:.*?))(?:\r?\n?^[ \t]*(?P=fence)[`~]*[ \r]*$|\Z)
     | (?<!`)(?P<ticks>`{1,3})(?P<code>[^`\n].*?)(?P=ticks)(?!`)
     | \[(?P<text_link>[^\[\]\n]+)\]\((?P<url>https?://(?:[^\s()]|\([^\s()]*\))+)\)
     | ^\#{1,6}[ ]+(?P<heading>\S.*)

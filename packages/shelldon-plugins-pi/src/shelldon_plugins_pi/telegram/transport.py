@@ -67,8 +67,8 @@ class Telegram(Transport):
         for words, marks in forms[len(entities) > _MAX_ENTITIES :]:
             with suppress(BadRequest), self._plain_errors():
                 await self._bot.send_message(
-                    message.room,
-                    words,
+                    text=words,
+                    **_place(message.room),
                     entities=marks or None,
                     # Telegram would fetch any address that a model wrote, with whatever it put in it.
                     link_preview_options=LinkPreviewOptions(is_disabled=True),
@@ -86,7 +86,7 @@ class Telegram(Transport):
 
     async def typing(self, room: str) -> None:
         with self._plain_errors():
-            await self._bot.send_chat_action(room, "typing")
+            await self._bot.send_chat_action(action="typing", **_place(room))
 
     async def show_commands(self, commands: Sequence[CommandInfo]) -> None:
         with self._plain_errors():
@@ -104,10 +104,13 @@ class Telegram(Transport):
             )
 
     async def _download(self, file: Json) -> list[Attachment]:
-        from telegram.error import BadRequest, Forbidden, InvalidToken
 
         data, size = b"", file.get("file_size", 0)
         if "file_id" in file and size <= MAX_ATTACHMENT_BYTES:
-            with suppress(BadRequest, Forbidden, InvalidToken):  # It has gone, and the pet will say so.
-                data = bytes(await (await self._bot.get_file(file["file_id"])).download_as_bytearray())
+            data = bytes(await (await self._bot.get_file(file["file_id"])).download_as_bytearray())
         return [Attachment(file.get("file_name", ""), file.get("mime_type", ""), data, size)]
+
+
+def _place(room: str) -> Json:
+    chat, _, topic = room.partition("/")
+    return {"chat_id": chat, "message_thread_id": int(topic) if topic else None}

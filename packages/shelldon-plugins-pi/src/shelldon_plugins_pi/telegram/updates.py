@@ -32,16 +32,23 @@ def read_update(
         return None
     mention = re.compile(rf"@{re.escape(bot_name)}\b", re.IGNORECASE)
     replied = {} if press else message.get("reply_to_message", {})
-    addressed = bool(press or mention.search(text) or re.match(r"/\w+(?![\w@])", text))
+    addressed = bool(press or mention.search(text) or re.match(r"/\w+(\s|$)", text))
     addressed |= replied.get("from", {}).get("username") == bot_name
     file = None if press or edited else _file_in(message, is_all=not text and not _in_words(message))
-    text = mention.sub("", text).strip() or text or _in_words(message)
+    text = re.sub(rf"(?i)^(/\w+)?{mention.pattern}", r"\1", text).strip() or text or _in_words(message)
     quoted = message.get("quote", replied).get("text") or replied.get("caption", "")
+    if "photo" in replied and not file and not edited and not text.startswith("/"):
+        file = _file_in(replied, is_all=False)
     if not press and message.keys() & {"forward_origin", "via_bot"}:  # Somebody else's words.
         text, quoted = "", text
+    topic = (
+        f"/{message['message_thread_id']}"
+        if message.get("is_topic_message") and message["chat"]["id"] < 0
+        else ""
+    )
     return Incoming(
         sender=sender["id"],
-        room=str(message["chat"]["id"]),
+        room=f"{message['chat']['id']}{topic}",
         # Telegram may start its numbers afresh, and each bot has its own.
         id=f"{update['update_id']}.{message.get('date')}",
         text=text,
