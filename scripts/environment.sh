@@ -20,6 +20,20 @@ ensure() {
     (set_up "$@") </dev/null >&2
 }
 
+# keep_plugins: give a new environment what the owner added to the last one with `shelldon plugins install`.
+keep_plugins() {
+    home=${SHELLDON_HOME:-${XDG_DATA_HOME:-${HOME-}/.local/share}/shelldon}
+    case $home in \~/*) home=${HOME-}${home#?} ;; esac
+    [ -r "$home/plugins/installed.json" ] || return 0
+    # Under lib/, so that it goes when the plugins do. Each list is seen to once, whichever pet's it is.
+    seen=$venv/lib/.plugins-$(cksum <"$home/plugins/installed.json")
+    [ -e "$seen" ] || (
+        python=$venv/bin/python
+        lock
+        [ -e "$seen" ] || { "$python" -P -m shelldon_core.upgrade.plugins && : >"$seen"; }
+    ) </dev/null >&2 || say "carrying on without them."
+}
+
 current() {
     intact || return 1
     for part; do

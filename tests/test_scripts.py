@@ -15,7 +15,7 @@ case "$*" in
     */bin/shelldon*) exec "$@" ;;
     *realpath*) echo "$0" ;;
     *"-m venv"*)
-        mkdir -p "$4/bin" && cp "$0" "$4/bin/python" && echo venv >>"$LOG"
+        mkdir -p "$4/bin" "$4/lib" && cp "$0" "$4/bin/python" && echo venv >>"$LOG"
         echo "include-system-site-packages = false" >"$4/pyvenv.cfg" ;;
     *lgpio*) [ -e "$LOG.lgpio" ] ;;
     *Python.h*) [ -z "${{NO_COMPILER-}}" ] ;;
@@ -27,6 +27,7 @@ case "$*" in
         printf '#!/bin/sh\\nprintf "%%s\\\\n" "$SHELLDON_INSTALLER" "$@"; cat\\n' >"${{0%/*}}/shelldon"
         echo 'echo "shelldon $*" >>"$LOG.pet"' >>"${{0%/*}}/shelldon"
         chmod +x "${{0%/*}}/shelldon" ;;
+    *upgrade.plugins*) echo plugins >>"$LOG"; echo chatter; cat ;;
     *compileall*) ;;
     *) exec '{sys.executable}' "$@" ;;
 esac
@@ -132,6 +133,22 @@ def test_a_change_sets_up_again_and_keeps_the_extras(checkout, change):
     assert ("venv" in checkout.steps.splitlines()) == (change == "move")
     assert checkout.run("install", "embedded") == 0
     assert checkout.steps == ""
+
+
+def test_each_new_environment_is_given_the_owners_plugins_once(checkout, tmp_path):
+    (record := tmp_path / "a home/plugins/installed.json").parent.mkdir(parents=True)
+    record.write_text('{"tally": ["/somewhere"]}')
+
+    def reinstalls():
+        assert checkout.run("run", HOME=str(tmp_path), SHELLDON_HOME="~/a home") == 0
+        assert checkout.out == f"{checkout.root}/scripts/install\ntyped"
+        return "plugins" in checkout.steps.splitlines()
+
+    assert reinstalls() and not reinstalls()
+    checkout.root = checkout.root.rename(checkout.root.with_name("elsewhere"))
+    assert reinstalls() and not reinstalls()
+    shutil.rmtree(checkout.root / ".venv")
+    assert reinstalls()
 
 
 def test_a_killed_install_is_redone_from_nothing(checkout):
