@@ -2,13 +2,17 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from shelldon_contracts.errors import OwnerError
 
 from .schema import MIGRATIONS
+
+PAGE_BYTES = 1024
+"""Small pages keep a commit to a few KB, which spares an SD card."""
+_PLAUSIBLE_FORMATS = range(1000)
 
 
 class StorageError(OwnerError):
@@ -23,7 +27,15 @@ class _Rehearsed(Exception):
     pass
 
 
-def storage_error(error: sqlite3.Error | OSError) -> StorageError:
+def is_the_disks_fault(error: BaseException) -> bool:
+    """Python's own complaint of text that is not UTF-8 has no code, and SQLITE_ERROR is for bad SQL."""
+    code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR)
+    return isinstance(error, OSError) or (
+        isinstance(error, sqlite3.OperationalError) and code != sqlite3.SQLITE_ERROR
+    )
+
+
+def storage_error(error: BaseException) -> StorageError:
     reason = error.strerror if isinstance(error, OSError) else error
     return StorageError(f"I cannot write to my disk ({reason}). Free some space, or check the disk.")
 
@@ -34,29 +46,38 @@ class Database:
         self._on_rollback: list[Callable[[], object]] = []
         self.on_health: Callable[[str], None] = lambda _: None
         """Told of each write's failure, and told an empty text of each success."""
-        try:
-            self.connection = sqlite3.connect(path, isolation_level=None)
-            self._migrate(path, migrations)
-        except sqlite3.OperationalError as error:
-            raise OwnerError(f"{path}: {storage_error(error)}") from None
-        except sqlite3.DatabaseError as error:
-            raise Damaged(str(error)) from None
+        with ExitStack() as on_failure:
+            try:
+                self.connection = sqlite3.connect(path, isolation_level=None)
+                on_failure.callback(self.close)
+                self._migrate(path, migrations)
+            except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+                if is_the_disks_fault(error):
+                    raise StorageError(f"{path}: {storage_error(error)}") from None
+                raise Damaged(str(error)[:200]) from None
+            on_failure.pop_all()
 
     def _migrate(self, path: Path, migrations: Sequence[str]) -> None:
         version = self.value("PRAGMA user_version")
+        if version not in _PLAUSIBLE_FORMATS or (not version and self.value("SELECT 1 FROM sqlite_master")):
+            raise Damaged("its header is garbled")
         if version > len(migrations):
             raise OwnerError(
                 f"{path} was written by a newer shelldon (format {version}; this one reads up to "
                 f"{len(migrations)}). Upgrade shelldon-core."
             )
-        # Small pages keep a commit to a few KB, which spares an SD card.
         self.connection.executescript(
-            "PRAGMA page_size = 1024; PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON;"
+            f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON;"
             "PRAGMA journal_size_limit = 2097152; PRAGMA cache_size = -512; PRAGMA synchronous = FULL"
         )
         for number, step in enumerate(migrations[version:], version + 1):
-            with self.connection:
-                self.connection.executescript(f"BEGIN; {step}; PRAGMA user_version = {number}; COMMIT")
+            try:
+                with self.connection:
+                    self.connection.executescript(f"BEGIN; {step}; PRAGMA user_version = {number}; COMMIT")
+            except sqlite3.OperationalError as error:
+                if is_the_disks_fault(error):
+                    raise
+                raise OwnerError(f"{path} could not be brought to format {number}: {error}.") from None
 
     def execute(self, sql: str, *parameters: object) -> sqlite3.Cursor:
         return self.connection.execute(sql, parameters)
@@ -78,7 +99,7 @@ class Database:
                 yield
         except BaseException as error:
             self._run_hooks(self._on_rollback[::-1])
-            if isinstance(error, sqlite3.OperationalError | OSError):
+            if is_the_disks_fault(error):
                 self.on_health(str(storage_error(error)))
                 raise storage_error(error) from error
             raise
