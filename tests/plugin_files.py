@@ -5,7 +5,7 @@ import textwrap
 from harness import until
 
 HEAD = """
-import asyncio, ctypes, os, sys, threading, time
+import asyncio, ctypes, os, re, sys, threading, time
 from dataclasses import dataclass
 from shelldon_contracts import *
 

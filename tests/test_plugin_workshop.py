@@ -1,6 +1,7 @@
 """Making, checking and installing plugins."""
 
 import os
+import re
 import site
 import subprocess
 import sys
@@ -44,7 +45,14 @@ def test_a_new_plugin_installs_into_a_running_pet_with_no_pip_and_reacts_to_a_ch
     source.write_text(source.read_text().replace("} chats", "} talks"))
     pet.command("reload")
     shows(pet, "1 talks", "widget-1")
+    for word in ("words", "lines"):  # From git, twice, with no new version.
+        source.write_text(re.sub(r"} (talks|words)", f"}} {word}", source.read_text()))
+        git = "git init -q; git add -A; git -c user.name=test -c user.email=test@localhost commit -qm test"
+        run(pet, "sh", "-ec", git, cwd=tmp_path / "chat-counter")
+        pet.command("plugins", "install", f"git+file://{tmp_path}/chat-counter")
+        shows(pet, f"1 {word}", "widget-1")
     pet.command("plugins", "remove", "chat-counter")
+    assert (pet.home.plugins / "installed.json").read_text() == "{}"
     shows(pet, None, "widget-1")
     assert "chat-counter" not in pet.command("plugins", "list").stdout
     assert not pet.status()["problems"]

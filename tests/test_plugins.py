@@ -1,6 +1,7 @@
 """Plugins in a real pet."""
 
 import json
+import os
 
 import pytest
 from harness import until
@@ -40,7 +41,8 @@ def test_all_that_the_handle_offers_reaches_the_pet(pet, model):
 
     async def dim(pet, text):
         """dim the lamp"""
-        return f"dimmed to {text}; {sorted(k for k in os.environ if 'KEY' in k or 'STASH' in k)}"
+        leaks = [name for name in os.environ if 'KEY' in name or 'STASH' in name]
+        return f"{pet.secret('LAMP_KEY')} dimmed to {text}; {leaks}"
 
     def light(colour: str, pet) -> str:
         """Light the lamp."""
@@ -57,7 +59,7 @@ def test_all_that_the_handle_offers_reaches_the_pet(pet, model):
     pet.env |= {"LAMP_KEY": "lamp-secret-1", "OPENAI_API_KEY": "not-for-plugins"}
     owner = pet.start().client(adopts=True)
     shows(pet, {"type": "bar", "fraction": 0.5, "label": "half"}, "widget-3")
-    assert owner.ask("/dim 30") == "dimmed to 30; []"
+    assert owner.ask("/dim 30") == "[secret] dimmed to 30; []"
     assert "/dim - dim the lamp" in owner.ask("/help")
     assert "Bad arguments" in owner.use(model, "light", colour=3)
     assert owner.use(model, "light", colour="red") == "it is red"
@@ -77,12 +79,19 @@ AT_IMPORT = {
     "segfaults": "ctypes.string_at(0)",
     "spins": "while True: pass",
 }
+THREADED = "async def run(pet):\n threading.Thread(target=time.sleep, args=[600]).start()"
 LATER = {
     "raises": ("1 / 0", "ZeroDivisionError"),
     "exits": ("sys.exit(3)", "SystemExit"),
     "quits": ("os._exit(3)", "exit status 3"),
     "segfaults": ("ctypes.string_at(0)", "Segmentation fault"),
     "segfaults-aside": ("await asyncio.to_thread(ctypes.string_at, 0)", "Segmentation fault"),
+    "quits-aside": ("await asyncio.to_thread(os._exit, 3)", "exit status 3"),
+    "holds-the-lock": (
+        "await asyncio.to_thread(lambda: time.sleep(0.1) or re.match('(a+)+b', 'a' * 99))",
+        "blocked",
+    ),
+    "strays": ("async def no(): 1 / 0\n  asyncio.create_task(no())", "ZeroDivisionError"),
     "blocks": ("time.sleep(600)", "blocked"),
     "spins": ("while True: await asyncio.sleep(0)", "processor busy"),
     "leaks": (
@@ -120,15 +129,16 @@ def test_a_plugin_that_fails_later_gets_the_strike_and_its_neighbour_goes_on(pet
     code, cause = LATER[fault]
     write(pet, "culprit", f"async def run(pet):\n async for _ in pet.events():\n  {code}", CHATS)
     write_tally(pet)
-    owner = pet.configure(QUICK).start().client()
+    write(pet, "threaded", THREADED)
+    owner = pet.configure(f"{QUICK}hang_seconds = 6").start().client()
     in_state(pet, "tally", "running")
     owner.ask("hi")
+    owner.ask("while it fails")
     assert cause in until(lambda: listed(pet)["culprit"]["error"])
     pet.command("plugins", "disable", "culprit")
     assert not in_state(pet, "tally", "running")["error"]
-    chats = int(until(lambda: pet.query("regions").get("status-bar")).split()[0])
     owner.ask("again")
-    until(lambda: int(pet.query("regions")["status-bar"].split()[0]) > chats)
+    shows(pet, "3 chats")
 
 
 def test_three_strikes_quarantine_until_it_is_enabled_and_safe_mode_runs_none(pet):
@@ -207,3 +217,31 @@ def test_what_a_plugin_lacks_is_named_with_no_strike_and_configure_supplies_it(p
     assert "# my comment" in pet.home.config.read_text()
     assert "sky: Oslo [secret] ['SKY_KEY']" in pet.command("doctor", check=False).stdout
     assert "Did you mean 'sky'" in pet.command("plugins", "enable", "skye", check=False).stderr
+
+
+def test_everyday_mistakes_have_a_way_out(pet, tmp_path):
+    write_tally(pet)
+    write(pet, "numbered", "", "version=1.0")
+    write(pet, "pathed", "import pathlib\n@dataclass\nclass S: p: pathlib.Path", "settings=S")
+    write(pet, "tally", "", "", file="tally_old")
+    write(
+        pet,
+        "poller",
+        f"{THREADED}\n raise NeedsSetup('no')",
+    )
+    write(pet, "my-lamp", "async def run(pet):\n pet.load(dict)", file="my_lamp").rename(
+        tmp_path / "my_lamp.py"
+    )
+    pet.start().sql("INSERT INTO plugin_states VALUES ('my-lamp', x'31')")
+    assert "version: it must be text" in in_state(pet, "numbered", "refused")["error"]
+    assert "settings: Use str" in in_state(pet, "pathed", "refused")["error"]
+    assert "tally.py or tally_old.py" in pet.command("plugins", "remove", "tally", check=False).stderr
+    pet.command("plugins", "remove", "tally_old")
+    pet.command("plugins", "install", tmp_path / "my_lamp.py")
+    assert "plugins reset my-lamp" in in_state(pet, "my-lamp", "needs-setup")["error"]
+    pet.command("plugins", "reset", "my-lamp")
+    assert not in_state(pet, "my-lamp", "running")["error"]
+    pet.command("plugins", "remove", "my-lamp")
+    assert "lamp" not in pet.home.config.read_text()
+    in_state(pet, "tally", "running")
+    until(lambda: [len(os.listdir(f"/proc/{pid}/task")) for pid in pet.pids("plugin-host")] == [1])  # noqa: PTH208

@@ -126,6 +126,8 @@ PETS_OWN_EVENTS = frozenset(
 
 class Event(Body, frozen=True, tag="event"):
     data: EventData
+    seq: int = 0
+    """It rises, so that a host that has crashed can tell what it has had."""
 
     @property
     def kind(self) -> EventKind:

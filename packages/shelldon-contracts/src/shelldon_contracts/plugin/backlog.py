@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 
 from ..bodies.events import Event
 
@@ -15,6 +15,7 @@ class Backlog:
     def __init__(self) -> None:
         self._events: deque[Event] = deque(maxlen=MAX_QUEUED_EVENTS)
         self._added = self._furthest_read = 0
+        self.on_taken: Callable[[Event], None] = lambda _: None
         self._arrival = asyncio.Event()
 
     def add(self, event: Event) -> None:
@@ -32,4 +33,5 @@ class Backlog:
                 await self._arrival.wait()
             place = max(place, self._added - len(self._events)) + 1
             self._furthest_read = max(self._furthest_read, place)
-            yield self._events[place - 1 - self._added]
+            self.on_taken(event := self._events[place - 1 - self._added])
+            yield event

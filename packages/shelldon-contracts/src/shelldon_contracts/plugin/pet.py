@@ -18,7 +18,7 @@ from ..bodies.ops import Reaction
 from ..bus.client import Bus
 from .allowance import Allowance
 from .backlog import MAX_QUEUED_EVENTS, Backlog
-from .manifest import Manifest
+from .manifest import Manifest, NeedsSetup
 
 Value = TypeVar("Value")
 Data = TypeVar("Data", bound=EventData)
@@ -66,6 +66,7 @@ class Pet:
         self._loop = asyncio.get_running_loop()
         self._backlog = Backlog()
         self._actions = Allowance(ACTIONS_AT_ONCE, ACTIONS_A_SECOND)
+        self._emissions = Allowance(ACTIONS_AT_ONCE, ACTIONS_A_SECOND)
         self._tells = Allowance(TELLS_AT_ONCE, 1 / SECONDS_A_TELL)
         self._callbacks = threading.BoundedSemaphore(MAX_QUEUED_EVENTS)
         self._trouble = ""
@@ -100,7 +101,11 @@ class Pet:
 
     def load(self, kind: type[Value]) -> Value:
         """What was last saved, or else `kind()`."""
-        return msgspec.json.decode(self._state, type=kind) if self._state else kind()
+        try:
+            return msgspec.json.decode(self._state, type=kind) if self._state else kind()
+        except msgspec.ValidationError as error:
+            fix = f"Give new fields defaults, or run: shelldon plugins reset {self.manifest.name}"
+            raise NeedsSetup(f"What it saved is not a {kind.__name__} ({error}). {fix}") from None
 
     async def save(self, state: object) -> None:
         """Keep a dataclass, or anything else that JSON can hold, of up to 64 KB."""
@@ -133,6 +138,8 @@ class Pet:
         """An event whose kind, or a signal whose topic, is in the manifest's `emits`."""
         if (key := Event(data).key) not in self.manifest.emits:
             raise ValueError(f"add {key!r} to `emits` in the manifest")
+        if not self._emissions.take(self._loop.time()):
+            raise Flood(f"it flooded the pet with more than {ACTIONS_A_SECOND} events a second")
         self._act(wire.Emit(data))
 
     async def draw(self, region: Region, content: Content | None) -> None:

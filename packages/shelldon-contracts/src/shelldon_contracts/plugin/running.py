@@ -1,6 +1,6 @@
 """One life of a plugin, as both a real host and the test kit run it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from ..bodies.chat import MAX_MESSAGE_CHARS
 from ..bodies.events import PETS_OWN_EVENTS, Event
@@ -33,8 +33,12 @@ class Running:
     def hear(self, event: Event) -> None:
         if event.is_for(self.plugin.manifest.subscribes):
             self.pet._backlog.add(event)
-            if event.kind in PETS_OWN_EVENTS:  # Keeping up with a busy pet is no flood.
-                self.pet._actions.earn(_ACTIONS_AN_EVENT)
+            self.pet._actions.earn(_ACTIONS_AN_EVENT)  # Keeping up with others is no flood.
+            if event.kind in PETS_OWN_EVENTS:
+                self.pet._emissions.earn(_ACTIONS_AN_EVENT)
+
+    def on_taken(self, listener: Callable[[Event], None]) -> None:
+        self.pet._backlog.on_taken = listener
 
     async def answer(self, call: PluginCall) -> None:
         """An `OwnerError` is a refusal. Anything else is a fault, which the caller deals with."""

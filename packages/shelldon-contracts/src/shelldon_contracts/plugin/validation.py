@@ -41,6 +41,9 @@ def gpio_number(pin: int | str) -> int:
 def manifest_problems(manifest: Manifest) -> Iterator[str]:
     if not is_plugin_name(manifest.name):
         yield "name: use up to 32 lower-case letters, digits and dashes, starting with a letter."
+    for name, kind in (("description", str), ("version", str), ("contracts", str), ("control", bool)):
+        if not isinstance(getattr(manifest, name), kind):
+            yield f"{name}: it must be {'text in quotes' if kind is str else 'True or False'}."
     lists = ("subscribes", "emits", "secrets", "libraries", "regions", "pins", "buses", "shared_buses")
     values = {name: getattr(manifest, name) for name in lists}
     for name, value in values.items():

@@ -52,6 +52,8 @@ class Launch(Struct, frozen=True):
     pulse: Pulse
     last_words: int = 2
     """A descriptor for the stacks of a crash."""
+    keepsake: int = -1
+    """A file in memory, which a host finds again after a crash."""
 
 
 def show_role(role: str) -> None:

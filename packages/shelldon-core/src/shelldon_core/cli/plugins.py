@@ -84,11 +84,12 @@ def test(arguments: tuple[str, ...]) -> None:
 def install(source: str, editable: bool) -> None:
     """Install and switch on a name, file, folder, wheel or git URL."""
     from ..workshop.installing import install_plugin
-    from ..workshop.shelf import switch, take_effect
+    from ..workshop.shelf import find, switch, take_effect
 
     names = install_plugin(home := _home(), source, editable=editable)
+    take_effect(home)
     for name in names:
-        switch(home, name, on=True)
+        switch(home, find(home, name), on=True)
     take_effect(home)
     for name in names:
         _show(home, name)
@@ -111,11 +112,15 @@ def configure(name: str) -> None:
 def remove(name: str) -> None:
     """Uninstall a plugin. Its settings and state are kept."""
     from ..workshop.installing import remove_plugin
-    from ..workshop.shelf import find, switch, take_effect
+    from ..workshop.shelf import find, listing, switch, take_effect
 
     plugin = find(home := _home(), name)
-    if plugin["settings"] or not plugin["source"].endswith(".py"):
-        switch(home, plugin["table"], on=False)
+    # A loose file's table goes if it is empty, and is left alone if a namesake uses it.
+    if (
+        not (loose := plugin["source"].endswith(".py"))
+        or sum(p["name"] == plugin["name"] for p in listing(home)) == 1
+    ):
+        switch(home, plugin, on=loose and not plugin["settings"])
     click.echo(printable(remove_plugin(home, plugin)))
     take_effect(home)
 
@@ -128,7 +133,7 @@ def enable(name: str) -> None:
     from ..workshop.shelf import find, switch, take_effect
 
     plugin = find(home := _home(), name)
-    switch(home, plugin["table"], on=True)
+    switch(home, plugin, on=True)
     query_even_if_stopped(home, "pardon-plugin", name=plugin["name"])
     take_effect(home)
     _show(home, name)
@@ -140,6 +145,18 @@ def disable(name: str) -> None:
     """Switch a plugin off."""
     from ..workshop.shelf import find, switch, take_effect
 
-    switch(home := _home(), find(home, name)["table"], on=False)
+    switch(home := _home(), find(home, name), on=False)
     take_effect(home)
     click.echo(f"{name} is off.")
+
+
+@plugins.command()
+@click.argument("name")
+def reset(name: str) -> None:
+    """Start a plugin afresh, without what it has saved."""
+    from ..control import query_even_if_stopped
+    from ..workshop.shelf import find, take_effect
+
+    query_even_if_stopped(home := _home(), "reset-plugin", name=find(home, name)["name"])
+    take_effect(home)
+    _show(home, name)

@@ -3,11 +3,11 @@
 import asyncio
 import importlib
 import logging
-import os
 import site
 import time
 from collections.abc import Coroutine
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,7 @@ from shelldon_contracts.plugin.loading import Plugin, import_plugin
 from shelldon_contracts.plugin.manifest import NeedsSetup
 from shelldon_contracts.plugin.running import Running
 from shelldon_contracts.runtime.environment import drop_stash
-from shelldon_contracts.runtime.logs import redact
+from shelldon_contracts.runtime.logs import redact, without_secrets
 from shelldon_contracts.runtime.process import Launch, release_free_memory, run_actor
 from shelldon_contracts.runtime.secrets import fetch_secrets
 from shelldon_contracts.text import encodable
@@ -31,12 +31,14 @@ from shelldon_contracts.text import encodable
 from ..display import DISPLAY
 from ..plugins import SHARED_HOST, channel_of
 from ..plugins.failures import describe_failure, lacks_secret
+from .bookmarks import Bookmarks
 from .output import capture_output
 from .watch import Watch
 
 log = logging.getLogger("shelldon")
 
-_WIND_DOWN_SECONDS = 3.5
+_WIND_DOWN_SECONDS, _THREADS_GRACE_SECONDS = 3.5, 0.8
+_WORDS = ("text", "line", "reason", "content")
 
 
 class Host:
@@ -46,6 +48,7 @@ class Host:
         self.pet_name, self.timezone = "", "UTC"
         self._home = launch.home
         self._role = role
+        self._keepsake = launch.keepsake
         self._watch = Watch(launch, self._on_failure)
         self._secrets: dict[str, str] | None = None
         self._loaded: dict[str, Plugin] = {}
@@ -65,8 +68,9 @@ class Host:
                         self._follow(body)
                         await asyncio.sleep(0)
                     case Event():
-                        for running in self._running.values():
-                            running.hear(body)
+                        for name, running in self._running.items():
+                            if self._bookmarks.is_new(name, body):
+                                running.hear(body)
                     case PluginCall() if body.plugin in self._running:
                         self.spawn(body.plugin, self._running[body.plugin].answer(body))
         finally:
@@ -74,15 +78,16 @@ class Host:
                 for task in tasks:
                     task.cancel()
                 await asyncio.wait(tasks, timeout=_WIND_DOWN_SECONDS)
-            os._exit(0)  # Not waiting for whatever a plugin has left running.
+            self._watch.end_blameless()  # Not waiting for whatever a plugin has left running.
 
     def _follow(self, plan: HostPlan) -> None:
         self.pet_name, self.timezone = plan.pet_name, plan.timezone
         # Alone in its process, a plugin that blocks holds up nobody else.
         self._watch.stall_seconds = plan.stall_seconds * (1 if self._role == SHARED_HOST else 6)
-        self._watch.most_cpu = 0.3 if self._role == SHARED_HOST else 0.8
+        self._watch.most_cpu = 0.5 if self._role == SHARED_HOST else 0.95
         self._watch.memory_mb = plan.memory_mb
         if self._secrets is None:
+            self._bookmarks = Bookmarks(self._keepsake, (order.name for order in plan.plugins))
             self._secrets = self._fetch_secrets([name for order in plan.plugins for name in order.secrets])
         for order in plan.plugins:
             if self._runs.get(order.name, 0) != order.run:
@@ -112,6 +117,9 @@ class Host:
                 with self._watch.importing(name):
                     self._loaded[name] = Plugin(import_plugin(order.source))
             self._running[name] = Running(self._loaded[name], order, secrets, self)
+            self._running[name].on_taken(partial(self._bookmarks.move, name))
+            if self._loaded[name].transport:
+                self._watch.leave_to(name)
         except BaseException as error:  # noqa: BLE001 - whatever it raises is its own fault
             self._report(name, error)
         else:
@@ -122,6 +130,14 @@ class Host:
             running.retire()
             for task in self._watch.tasks_of(name):
                 task.cancel()
+            asyncio.get_running_loop().call_later(
+                _THREADS_GRACE_SECONDS, self._shed_threads, name, context=self._watch.context_of("")
+            )
+
+    def _shed_threads(self, name: str) -> None:
+        """Only the end of the process stops them."""
+        if name not in self._running and self._watch.has_threads(name):
+            self._watch.end_blameless()
 
     def _on_failure(self, name: str, error: BaseException) -> None:
         if name in self._running:
@@ -153,6 +169,12 @@ class Host:
     def act(self, plugin: str, action: Action) -> None:
         if isinstance(action, Health):
             action = replace(action, words=encodable(redact(action.words)))
+        for field in _WORDS:  # An error that quotes an address often has a key in it.
+            if (
+                isinstance(words := getattr(action, field, None), str)
+                and (clean := without_secrets(words)) != words
+            ):
+                action = replace(action, **{field: clean[: len(words)]})
         self._bus.send(PluginAction(plugin, action))
 
     async def query(self, name: str, arguments: dict[str, Any]) -> Any:

@@ -9,7 +9,7 @@ from collections import defaultdict
 
 from shelldon_contracts.plugin.allowance import Allowance
 
-from .watch import current_plugin
+from .threads import current_plugin
 
 log = logging.getLogger("shelldon")
 

@@ -2,41 +2,38 @@
 
 Each callback of the event loop runs in its plugin's context. Around it the host notes the name in memory that
 the supervisor can read after a crash, sets an alarm whose default action ends the process, and counts the
-time and memory taken. A thread belongs to the plugin that started it.
+time and memory taken.
 """
 
 import asyncio
 import contextvars
 import faulthandler
+import logging
 import mmap
 import os
 import signal
 import sys
 import threading
 import time
+import weakref
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NoReturn
-from weakref import WeakKeyDictionary, WeakSet
+from weakref import WeakSet
 
 from shelldon_contracts.runtime.process import Launch
 
-_PLUGIN = contextvars.ContextVar("plugin", default="")
-_THREADS: WeakKeyDictionary[threading.Thread, str] = WeakKeyDictionary()
+from .threads import OWNERS, PLUGIN, adopt_threads, current_plugin, live_threads
+
+log = logging.getLogger("shelldon")
 _MAX_TASKS, _MAX_THREADS = 2000, 32
-
-
-def current_plugin() -> str:
-    return _PLUGIN.get() or _THREADS.get(threading.current_thread(), "")
 
 
 class Account:
     def __init__(self) -> None:
         self.tasks: WeakSet[asyncio.Task[Any]] = WeakSet()
-        self.executor: ThreadPoolExecutor | None = None
         self.pages = 0
         self.cpu = 0.0
         self.since = time.monotonic()
@@ -45,8 +42,8 @@ class Account:
 class Watch:
     def __init__(self, launch: Launch, on_failure: Callable[[str, BaseException], None]) -> None:
         self.stall_seconds, self.memory_mb = 5.0, 64
-        self.most_cpu = 0.3
-        """Over two stalls' length. A busy machine may give a spinning plugin no more."""
+        self.most_cpu = 0.5
+        """Over two stalls' length. Waiting for the processor counts, so a busy machine hides no spinning."""
         self._pulse = launch.pulse
         self._on_failure = on_failure
         self._accounts: dict[str, Account] = defaultdict(Account)
@@ -54,50 +51,54 @@ class Watch:
         self._statm = os.open("/proc/self/statm", os.O_RDONLY)
         self._pages_seen = self._pages()
         self._idle_note = ""
+        self._no_plugin = contextvars.Context()
         self._thread_cpu: dict[threading.Thread, float] = {}
         self._thread_check: asyncio.TimerHandle | None = None
         faulthandler.enable(launch.last_words)
         faulthandler.register(signal.SIGALRM, launch.last_words, chain=True)
-        run_handle, start_thread, run_in_executor = (
-            asyncio.Handle._run,
-            threading.Thread.start,
-            loop.run_in_executor,
-        )
+        run_handle = self._run_unwatched = asyncio.Handle._run
+        self._exit = os._exit
 
         def run(handle: Any) -> None:
-            if plugin := handle._context.get(_PLUGIN):
+            if plugin := handle._context.get(PLUGIN):
                 self._account_for(plugin, lambda: run_handle(handle))
             else:
                 run_handle(handle)
 
-        def start(thread: threading.Thread) -> None:
-            if plugin := current_plugin():
-                _THREADS[thread] = plugin
-                loop.call_soon_threadsafe(self._watch_threads, context=contextvars.Context())
-            start_thread(thread)
+        def signed_exit(status: int) -> NoReturn:
+            if os.getpid() == host:
+                self._pulse.leave_note(current_plugin())
+            self._exit(status)
 
-        def in_own_executor(executor: Any, *call: Any) -> Any:
-            if executor is None and (plugin := current_plugin()):
-                account = self._accounts[plugin]
-                executor = account.executor = account.executor or ThreadPoolExecutor(4)
-            return run_in_executor(executor, *call)
-
+        host = os.getpid()
         asyncio.Handle._run = run  # type: ignore[method-assign, assignment]
-        threading.Thread.start = start  # type: ignore[method-assign, assignment]
-        loop.run_in_executor = in_own_executor  # type: ignore[method-assign, assignment]
+        os._exit = signed_exit
+        adopt_threads(loop, self._watch_threads)
         loop.set_task_factory(self._new_task)
         loop.set_exception_handler(self._on_stray_failure)
         threading.excepthook = self._on_thread_failure
 
+    def leave_to(self, plugin: str) -> None:
+        """Alone in its process, it answers for all of it, and its callbacks need no watching one by one."""
+        asyncio.Handle._run = self._run_unwatched  # type: ignore[method-assign]
+        OWNERS[threading.main_thread()] = plugin
+        self._watch_threads()
+
+    def has_threads(self, plugin: str) -> bool:
+        return any(
+            owner == plugin and thread is not threading.main_thread()
+            for thread, owner in live_threads().items()
+        )
+
     def context_of(self, plugin: str) -> contextvars.Context:
         context = contextvars.Context()
-        context.run(_PLUGIN.set, plugin)
+        context.run(PLUGIN.set, plugin)
         return context
 
     @contextmanager
     def importing(self, plugin: str) -> Iterator[None]:
         """An import gets longer, and what it takes is not a leak."""
-        token = _PLUGIN.set(plugin)
+        token = PLUGIN.set(plugin)
         self._pulse.leave_note(plugin)
         signal.setitimer(signal.ITIMER_REAL, self.stall_seconds * 4)
         try:
@@ -107,16 +108,16 @@ class Watch:
             self._pulse.leave_note(self._idle_note)
             self._pulse.beat()
             self._pages_seen = self._pages()
-            _PLUGIN.reset(token)
+            PLUGIN.reset(token)
 
     def tasks_of(self, plugin: str) -> list[asyncio.Task[Any]]:
         return [task for task in self._accounts[plugin].tasks if not task.done()]
 
     def _account_for(self, plugin: str, step: Callable[[], None]) -> None:
-        account, pages, cpu, modules = (
+        began, account, pages, modules = (
+            time.monotonic(),
             self._accounts[plugin],
             self._pages(),
-            time.thread_time(),
             len(sys.modules),
         )
         self._pulse.leave_note(plugin)
@@ -130,7 +131,7 @@ class Watch:
         grown = self._pages() - pages
         self._pages_seen += grown
         if len(sys.modules) == modules:  # A late import is neither a leak nor a spin.
-            self._charge(plugin, account, time.thread_time() - cpu, grown)
+            self._charge(plugin, account, time.monotonic() - began, grown)
 
     def _charge(self, plugin: str, account: Account, cpu: float, pages: int) -> None:
         account.pages = max(account.pages + pages, 0)
@@ -145,22 +146,24 @@ class Watch:
             account.cpu, account.since = 0.0, time.monotonic()
 
     def _watch_threads(self) -> None:
-        owners = Counter(plugin for thread, plugin in list(_THREADS.items()) if thread.is_alive())
+        owners = Counter(live_threads().values())
         self._idle_note = f"?{next(iter(owners))}" if len(owners) == 1 else ""
         self._pulse.leave_note(self._idle_note)
         for plugin in (plugin for plugin, count in owners.items() if count > _MAX_THREADS):
             self.give_up(plugin, f"It started more than {_MAX_THREADS} threads.")
         if owners and self._thread_check is None:
-            self._thread_check = self._loop.call_later(2 * self.stall_seconds, self._charge_threads)
+            self._thread_check = self._loop.call_later(
+                min(2 * self.stall_seconds, 20), self._charge_threads, context=contextvars.Context()
+            )
 
     def _charge_threads(self) -> None:
         """Memory that no callback took is put down to the plugin whose threads were busiest."""
         used: dict[str, float] = defaultdict(float)
         before, self._thread_cpu = self._thread_cpu, {}
-        for thread, plugin in list(_THREADS.items()):
+        for thread, plugin in live_threads().items():
             with suppress(OSError):
-                ticks = Path(f"/proc/self/task/{thread.native_id}/schedstat").read_text().split()[0]
-                self._thread_cpu[thread] = int(ticks) / 1e9
+                ticks = Path(f"/proc/self/task/{thread.native_id}/schedstat").read_text().split()[:2]
+                self._thread_cpu[thread] = sum(map(int, ticks)) / 1e9
                 used[plugin] += self._thread_cpu[thread] - before.get(thread, 0)
         grown, self._pages_seen = self._pages() - self._pages_seen, self._pages()
         for plugin, cpu in used.items():
@@ -171,7 +174,11 @@ class Watch:
     def give_up(self, plugin: str, why: str) -> NoReturn:
         """Only the end of the process takes back memory or stops a thread."""
         self._pulse.leave_note(f"{plugin}:{why}")
-        os._exit(1)
+        self._exit(1)
+
+    def end_blameless(self) -> NoReturn:
+        self._pulse.leave_note("")
+        self._exit(0)
 
     def _pages(self) -> int:
         _, resident, shared, *_ = os.pread(self._statm, 100, 0).split()
@@ -180,18 +187,26 @@ class Watch:
     def _new_task(self, loop: asyncio.AbstractEventLoop, work: Any, **options: Any) -> asyncio.Task[Any]:
         task = asyncio.Task(work, loop=loop, **options)
         context = options.get("context")
-        if plugin := _PLUGIN.get() if context is None else context.get(_PLUGIN):
+        if plugin := PLUGIN.get() if context is None else context.get(PLUGIN):
             self._accounts[plugin].tasks.add(task)
+            task.plugin = plugin  # type: ignore[attr-defined]
+            task.add_done_callback(self._on_task_end, context=self._no_plugin)
         return task
+
+    def _on_task_end(self, task: asyncio.Task[Any]) -> None:
+        """A failure that is held in a variable may yet be awaited, so it is only logged."""
+
+        def mention(held: "weakref.ref[asyncio.Task[Any]]") -> None:
+            if (failed := held()) and failed._log_traceback:
+                log.error("plugin %s: a task failed, unawaited", failed.plugin, exc_info=failed.exception())  # type: ignore[attr-defined]
+
+        if task._log_traceback:
+            self._loop.call_later(1, mention, weakref.ref(task))
 
     def _on_stray_failure(self, loop: asyncio.AbstractEventLoop, details: dict[str, Any]) -> None:
         """From a callback, or from a task that nobody awaited."""
         error, handle, task = details.get("exception"), details.get("handle"), details.get("future")
-        plugin = (
-            handle._context.get(_PLUGIN)
-            if handle
-            else isinstance(task, asyncio.Task) and self._pulse.note.lstrip("?")
-        )
+        plugin = handle._context.get(PLUGIN) if handle else getattr(task, "plugin", "")
         if error and plugin:
             self._on_failure(plugin, error)
         else:

@@ -81,7 +81,9 @@ def install(core: Core) -> None:
                 registry.strike(member, words)
             case wire.Health(condition, words) if member.wanted:
                 member.condition = Condition.NEEDS_SETUP if condition == "needs-setup" else Condition.RUNNING
-                member.last_error = words or member.error or member.last_error
+                member.last_error = (
+                    member.last_error if condition == "needs-setup" else words or member.last_error
+                )
                 member.error = words
                 registry.announce()
 

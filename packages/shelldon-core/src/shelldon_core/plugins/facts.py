@@ -85,3 +85,4 @@ class SurveyRequest(Struct, frozen=True):
     skip: tuple[str, ...]
     """The stamps of quarantined plugins, which are not imported."""
     import_seconds: float
+    all_off: bool = False

@@ -3,11 +3,14 @@
 import asyncio
 import re
 import signal
+import time
 import zlib
 from collections import defaultdict, deque
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from shelldon_contracts.bodies.events import Event
 from shelldon_contracts.bodies.plugins import HostPlan, PluginOrder
@@ -39,6 +42,8 @@ class Hosts:
         self._briefed: dict[str, tuple[Peer, object]] = {}
         self._stale: set[Peer] = set()
         self._unheard: dict[str, deque[Event]] = defaultdict(lambda: deque(maxlen=_EVENTS_KEPT))
+        self._told: dict[str, deque[Event]] = defaultdict(lambda: deque(maxlen=_EVENTS_KEPT))
+        """Told again after a crash. The host skips what each plugin had taken."""
         self._ending = False
         registry.on_change.append(self.update)
         core.hub.on_join.append(self._on_join)
@@ -70,6 +75,8 @@ class Hosts:
                 if crew and crew[0].facts.transport:
                     core.hub.open_socket(Actor.CHAT_TRANSPORT, crew[0].facts.name)
         for role, token in self._tokens.items():
+            if tokens.get(role) != token:
+                self._told.pop(role, None)
             if tokens.get(role) != token and (peer := core.hub.peer(Actor.PLUGIN_HOST, channel_of(role))):
                 self._briefed.pop(role, None)
                 self._stale.add(peer)
@@ -91,6 +98,7 @@ class Hosts:
         gist = [(member.facts.name, member.run * member.wanted) for member in crew], core.settings.pet, limits
         if peer is None or peer in self._stale or self._briefed.get(role) == (peer, gist):
             return
+        again = list(self._told[role]) if self._briefed.get(role, (None,))[0] is not peer else []
         self._briefed[role] = peer, gist
         orders = tuple(
             PluginOrder(
@@ -107,7 +115,8 @@ class Hosts:
         peer.send(
             HostPlan(orders, pet.name, pet.timezone, limits.plugin_stall_seconds, limits.plugin_memory_mb)
         )
-        for event in self._unheard.pop(role, ()):
+        self._told[role] += (unheard := self._unheard.pop(role, ()))
+        for event in (*again, *unheard):
             peer.send(event)
 
     def _on_join(self, peer: Peer) -> None:
@@ -116,10 +125,12 @@ class Hosts:
             self._registry.announce()
 
     def _broadcast(self, event: Event) -> None:
+        event = replace(event, seq=time.monotonic_ns())
         listeners = (m for m in self._registry.admitted() if m.wanted and event.is_for(m.facts.subscribes))
         for role in {member.facts.role for member in listeners}:
             if peer := self.peer(role):
                 peer.offer(event)
+                self._told[role].append(event)
             else:
                 self._unheard[role].append(event)
 
@@ -127,6 +138,9 @@ class Hosts:
         for obituary in self._roster.obituaries() if self._roster and not self._ending else ():
             if culprit := _culprit(obituary, self._crews().get(obituary.role, [])):
                 self._registry.strike(culprit, _cause(obituary))
+            elif obituary.exit_code not in (0, -signal.SIGKILL, -signal.SIGTERM):
+                words = "it died, and no plugin could be blamed. Switch them off one by one to find which."
+                self._core.problems.set(obituary.role, words)
 
     async def say_farewell(self) -> None:
         """Hosts get a moment to act on the last events, and to save."""
@@ -150,7 +164,7 @@ def _culprit(obituary: Obituary, crew: list[Member]) -> Member | None:
         obituary.role != SHARED_HOST or "?" in name
     ):
         return None  # That came from outside.
-    if obituary.exit_code != -signal.SIGALRM:
+    if obituary.exit_code != -signal.SIGALRM or name[:1] in ("", "?"):
         stack = obituary.last_words.partition("Current thread")[2].partition("\n\n")[0]
         for path in re.findall(r'File "(.*?)"', stack):
             for member in crew:

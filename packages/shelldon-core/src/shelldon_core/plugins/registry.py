@@ -102,16 +102,18 @@ class Registry:
                 if early.when() < asyncio.get_running_loop().time():
                     self._resolve()
             early.cancel()
-            self.members = {source: member for source, member in self.members.items() if source in seen}
+            self.members = {
+                source: member
+                for source, member in self.members.items()
+                if source in seen or "plugins" in self._core.problems.current
+            }
             self.surveyed = True
             self._resolve()
 
     async def _survey(self) -> AsyncIterator[Facts]:
         settings = self._core.settings
         seconds = settings.supervisor.plugin_stall_seconds * _IMPORT_PATIENCE
-        tables = settings.plugins
-        if self.safe_mode:
-            tables = {path.stem.lower(): {"enabled": False} for path in self._core.home.plugins.glob("*.py")}
+        request = SurveyRequest(settings.plugins, tuple(self._quarantine()), seconds, self.safe_mode)
         helper = await asyncio.create_subprocess_exec(
             *module_command("shelldon_core.survey", str(self._core.home.root)),
             env=harmless_environment(),
@@ -120,7 +122,7 @@ class Registry:
             limit=MAX_FRAME_BYTES,
         )
         assert helper.stdin and helper.stdout
-        helper.stdin.write(msgspec.json.encode(SurveyRequest(tables, tuple(self._quarantine()), seconds)))
+        helper.stdin.write(msgspec.json.encode(request))
         helper.stdin.close()
         async for line in helper.stdout:
             for facts in msgspec.json.decode(line, type=list[Facts]):
@@ -162,7 +164,7 @@ class Registry:
     def strike(self, member: Member, words: str, *, announce: bool = True) -> None:
         core, facts, now = self._core, member.facts, time.monotonic()
         log.error("plugin %s: %s", facts.name, words)
-        member.error = first_line(words)
+        member.error = member.last_error = first_line(words)
         member.strikes = [when for when in member.strikes if now - when < _FORGIVEN_AFTER_SECONDS] + [now]
         if len(member.strikes) < MAX_STRIKES:
             member.condition = Condition.RESTARTING
@@ -195,6 +197,16 @@ class Registry:
             if member.facts.name == name:
                 member.strikes.clear()
 
+    def reset(self, name: str) -> None:
+        """What it had saved is kept under another name."""
+        with self._core.db.transaction():
+            self._core.db.execute(
+                "UPDATE OR REPLACE plugin_states SET name = name || '.before-reset' WHERE name = ?", name
+            )
+        if member := self.named(name):
+            member.run += 1
+            self.announce()
+
     def _quarantine(self) -> dict[str, tuple[str, str]]:
         return self._core.state.get(_QUARANTINE, dict[str, tuple[str, str]], {})
 
@@ -206,7 +218,12 @@ class Registry:
         }
         names = {name for member in self.members.values() for name in (member.facts.name, member.facts.table)}
         for name, table in self._core.settings.plugins.items():
-            if self.surveyed and name not in names and table.get("enabled") is not False:
+            if (
+                self.surveyed
+                and not self.safe_mode
+                and name not in names
+                and table.get("enabled") is not False
+            ):
                 problems[f"plugin {name}"] = (
                     f"it has a table, but is not installed. {suggestion(name, sorted(filter(None, names)))}"
                 )

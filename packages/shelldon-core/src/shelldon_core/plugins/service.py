@@ -25,6 +25,7 @@ class Plugins:
         self.calling = Calling(self.registry, self.hosts, core.hub)
         core.queries.add("plugins", self.listing)
         core.queries.add("pardon-plugin", self.registry.pardon)
+        core.queries.add("reset-plugin", self.registry.reset)
         core.status_parts["plugins"] = lambda: {
             member.facts.name: member.state
             for member in self.registry.members.values()

@@ -6,6 +6,8 @@ import os
 import pkgutil
 import signal
 import time
+from contextlib import suppress
+from pathlib import Path
 from typing import NoReturn
 
 from shelldon_contracts.bus.framing import ProtocolError
@@ -34,6 +36,7 @@ class Child:
         self.dismissed = False
         self._roster = roster
         self._last_words = os.memfd_create("last-words") if token else 2
+        self._keepsake = os.memfd_create("keepsake") if token else -1
         self.role = role
         self.pid: int | None = None
         self.check_at = 0.0
@@ -41,7 +44,7 @@ class Child:
         self._home = home
         self._plan = plan
         self._backoff = Backoff()
-        self._has_died = False
+        self._has_died = self._alarmed = False
 
     def check(self, now: float) -> None:
         if self.pid is None:
@@ -56,8 +59,12 @@ class Child:
             self.check_at = now + self._pulse.period
         else:
             log.error("%s has been silent for %g s; killing it", self.role, self._hang_seconds)
-            self.signal(signal.SIGKILL)
-            self.check_at = now + self._hang_seconds
+            if self.token and not self._alarmed:  # A host dies of this with its stacks written out.
+                with suppress(ProcessLookupError):
+                    os.kill(_busiest_thread(self.pid), signal.SIGALRM)
+            else:
+                self.signal(signal.SIGKILL)
+            self._alarmed, self.check_at = True, now + 2
 
     def signal(self, number: int) -> None:
         if self.pid is not None:
@@ -70,6 +77,7 @@ class Child:
 
     def forget(self) -> None:
         os.close(self._last_words)
+        os.close(self._keepsake)
 
     def report_death(self, status: int) -> None:
         words = os.pread(self._last_words, _LAST_WORDS_BYTES, 0).decode(errors="replace")
@@ -87,7 +95,7 @@ class Child:
     def _start(self, now: float) -> None:
         self._hang_seconds = AppliedSettings(self._plan.settings_descriptor).read().supervisor.hang_seconds
         self._pulse = Pulse(self._hang_seconds)
-        self._started = now
+        self._started, self._alarmed = now, False
         supervisor = os.getpid()
         gc.freeze()
         try:
@@ -120,11 +128,11 @@ class Child:
     def _serve(self) -> int:
         if self.role != "broker" and not self.token:
             drop_stash()
-        kept = {stash_descriptor(), self._last_words if self.token else None}
+        kept = {stash_descriptor(), *([self._last_words, self._keepsake] if self.token else [])}
         if self.role == CORE:
             kept |= {self._plan.settings_descriptor, self._roster.wanted.descriptor, self._roster.news}
         close_descriptors({descriptor for descriptor in kept if descriptor is not None})
-        launch = Launch(self._home, self._pulse, self._last_words)
+        launch = Launch(self._home, self._pulse, self._last_words, self._keepsake)
         if self.role == CORE:
             from ..daemon.main import serve_core
 
@@ -140,3 +148,11 @@ class Child:
         gc.enable()
         serve(launch)
         return 0
+
+
+def _busiest_thread(pid: int) -> int:
+    with suppress(OSError):
+        for stat in Path(f"/proc/{pid}/task").glob("*/stat"):
+            if stat.read_bytes().rpartition(b")")[2].startswith(b" R"):
+                return int(stat.parent.name)
+    return pid

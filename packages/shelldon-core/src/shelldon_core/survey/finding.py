@@ -4,6 +4,7 @@ import hashlib
 import importlib.util
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import importlib_metadata
@@ -26,7 +27,13 @@ def find_plugins(home: Home) -> list[Facts]:
 
 
 def file_facts(path: Path) -> Facts:
-    return Facts(encodable(path.stem.lower()), str(path), _stamp([path]), str(path))
+    """Its name is read from its text where that is plain, so as to be known while it is off or broken."""
+    named = None
+    with suppress(OSError):
+        named = re.search(rb"""Manifest\(\s*name\s*=\s*["']([a-z][a-z0-9_-]*)["']""", path.read_bytes())
+    return Facts(
+        named[1].decode() if named else encodable(path.stem.lower()), str(path), _stamp([path]), str(path)
+    )
 
 
 def _installed_facts(point: importlib_metadata.EntryPoint) -> Facts:

@@ -4,6 +4,7 @@ import dataclasses
 import importlib.util
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -44,6 +45,10 @@ def probe(facts: Facts, tables: Tables) -> Facts:
 
 
 def _lacks(facts: Facts, module: str) -> str:
+    if facts.source.endswith(".py") and any(Path(facts.source).parent.glob(f"{module}*")):
+        return (
+            f"It imports '{module}', but a loose plugin is one file. `shelldon plugins new` makes a package."
+        )
     wanted = facts.name if facts.distribution else "ITS_PACKAGE"
     return f"It needs the library '{module}'. Run: shelldon plugins install {wanted}"
 
@@ -69,6 +74,11 @@ def _describe(facts: Facts, plugin: Plugin, tables: Tables) -> Facts:
         for name in plugin.commands
         if not re.fullmatch(r"[a-z][a-z0-9_]{0,31}", name)
     ]
+    try:
+        schema = _schema(manifest.settings if dataclasses.is_dataclass(manifest.settings) else None)
+    except (TypeError, NameError) as error:
+        plain = "Use str, int, float, bool, Literal, list, dict or dataclass fields"
+        problems.append(f"settings: {plain} ({str(error).partition(' requires')[0]}).")
     if problems:
         raise BadPlugin(problems)
     table_name = facts.name if facts.name in tables and manifest.name not in tables else manifest.name
@@ -79,7 +89,7 @@ def _describe(facts: Facts, plugin: Plugin, tables: Tables) -> Facts:
         table=table_name,
         version=facts.version or manifest.version,
         description=manifest.description,
-        schema=_schema(manifest.settings),
+        schema=schema,
         subscribes=tuple(map(str, manifest.subscribes)),
         emits=tuple(map(str, manifest.emits)),
         secrets=() if callable(manifest.secrets) else tuple(manifest.secrets),

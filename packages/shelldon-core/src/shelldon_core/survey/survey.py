@@ -31,7 +31,7 @@ def survey(home: Home, request: SurveyRequest) -> Iterator[list[Facts]]:
     found = find_plugins(home)
     for facts in found:
         table = tables.get(facts.name)
-        if (table is None and facts.distribution) or (table or {}).get("enabled") is False:
+        if request.all_off or (table is None and facts.distribution) or (table or {}).get("enabled") is False:
             known.append(replace(facts, condition=Condition.OFF))
         elif facts.stamp in request.skip:
             known.append(replace(facts, condition=Condition.QUARANTINED))
@@ -56,7 +56,10 @@ def probe_apart(plugins: list[Facts], tables: dict[str, dict[str, Any]], seconds
 
     for facts, answer in in_children(plugins, lambda facts: probe(facts, tables), seconds):
         if isinstance(answer, bytes):
-            yield msgspec.json.decode(answer, type=Facts)
+            try:
+                yield msgspec.json.decode(answer, type=Facts)
+            except msgspec.DecodeError as error:
+                yield replace(facts, condition=Condition.REFUSED, error=f"Its manifest is faulty: {error}.")
         else:
             yield replace(
                 facts, condition=Condition.RESTARTING, error=f"{answer} while it was being imported."

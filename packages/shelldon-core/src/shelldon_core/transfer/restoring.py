@@ -11,7 +11,18 @@ from shelldon_contracts.home import Home
 
 from ..life.leaps import FIRED_AFTER_A_LEAP
 
-PARTS = ("db", "memory", "vault", "plugins", "scenarios", "workspace", "config.toml", "secrets.env")
+PARTS = (
+    "db",
+    "memory",
+    "vault",
+    "plugins",
+    "scenarios",
+    "faces",
+    "fonts",
+    "workspace",
+    "config.toml",
+    "secrets.env",
+)
 _PROMISES = ("inbox", "outbox", "spend", "approvals", "call_journal")
 REMINDERS_BROUGHT_BACK = "reminders-restored"
 

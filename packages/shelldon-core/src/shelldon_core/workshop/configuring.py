@@ -26,8 +26,8 @@ from .shelf import Listed, describe, editing_table, find, listing, settled, swit
 
 
 def configure(home: Home, name: str) -> None:
-    table_name = find(home, name)["table"]
-    switch(home, table_name, on=True)
+    switch(home, plugin := find(home, name), on=True)
+    table_name = plugin["table"]
     take_effect(home)
     plugin = find(home, name)
     answers = dict(_ask_settings(plugin))

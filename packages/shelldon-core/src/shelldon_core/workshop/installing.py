@@ -32,6 +32,8 @@ def install_plugin(home: Home, source: str, *, editable: bool = False) -> list[s
     source = str(path.absolute()) if path.exists() else _checked(source)
     before = _fingerprints()
     packages.install(*["--editable"] * editable, source)
+    if _fingerprints() == before and ("/" in source):  # New code with the old version counts as installed.
+        packages.install("--force-reinstall", "--no-deps", *["--editable"] * editable, source)
     named = canonicalize_name(path.name.partition("-")[0] if path.suffix == ".whl" else _project_name(source))
     names = [name for name, mark in _fingerprints().items() if mark != before.get(name) or mark[0] == named]
     _record(home, dict.fromkeys(names or [named], ["--editable"] * editable + [source]))
@@ -86,7 +88,7 @@ def _copy_in(home: Home, path: Path) -> str:
     if target.exists() and target.read_bytes() != code:
         target.rename(f"{target}.replaced-{time.strftime('%Y%m%d-%H%M%S')}")
     write_atomically(target, code)
-    return path.stem.lower()
+    return path.name
 
 
 def _checked(source: str) -> str:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import tomlkit
@@ -30,15 +31,22 @@ def listing(home: Home) -> list[Listed]:
     known = fetch_secrets(home, [name for plugin in waiting for name in plugin["secrets"]]) if waiting else {}
     for plugin in waiting:
         if missing := [name for name in plugin["secrets"] if name not in known]:
-            plugin |= {"state": Condition.NEEDS_SETUP, "error": lacks_secret(plugin["name"], missing[0])}
+            plugin |= {
+                "state": Condition.NEEDS_SETUP,
+                "troubled": True,
+                "error": lacks_secret(plugin["name"], missing[0]),
+            }
     return plugins
 
 
 def find(home: Home, name: str) -> Listed:
     plugins = listing(home)
-    for plugin in plugins:
-        if name in (plugin["name"], plugin["table"]):
-            return plugin
+    found = [p for p in plugins if name in (p["name"], p["table"], *_file_names(p["source"]))]
+    if len(found) > 1:
+        files = " or ".join(Path(plugin["source"]).name for plugin in found)
+        raise OwnerError(f"More than one plugin is called {name}. Say which: {files}.")
+    if found:
+        return found[0]
     raise OwnerError(f"There is no plugin '{name}'. {suggestion(name, (each['name'] for each in plugins))}")
 
 
@@ -48,12 +56,21 @@ def editing_table(home: Home, name: str) -> Iterator[dict[str, Any]]:
         yield config.setdefault("plugins", tomlkit.table(is_super_table=True)).setdefault(name, {})
 
 
-def switch(home: Home, table_name: str, *, on: bool) -> None:
-    with editing_table(home, table_name) as table:
+def switch(home: Home, plugin: Listed, *, on: bool) -> None:
+    """A loose file needs no table to be on."""
+    with editing_config(home) as config:
+        tables = config.setdefault("plugins", tomlkit.table(is_super_table=True))
+        table = tables.setdefault(plugin["table"], {})
         if on:
             table.pop("enabled", None)
         else:
             table["enabled"] = False
+        if not table and _file_names(plugin["source"]):
+            del tables[plugin["table"]]
+
+
+def _file_names(source: str) -> tuple[str, ...]:
+    return (Path(source).name, Path(source).stem) if source.endswith(".py") else ()
 
 
 def take_effect(home: Home) -> None:
@@ -72,4 +89,5 @@ def settled(home: Home, name: str) -> Listed:
 def describe(plugin: Listed) -> str:
     head = f"{plugin['name']:<14} {plugin['state']:<13} {plugin['version']:<8} {plugin['description']}"
     claims = [f"claims {', '.join(plugin['claims'])}"] if plugin["claims"] else []
-    return "\n    ".join([head.rstrip(), *claims, *plugin["error"].splitlines()])
+    error = "last error: " * bool(plugin["error"] and not plugin["troubled"]) + plugin["error"]
+    return "\n    ".join([head.rstrip(), *claims, *error.splitlines()])
