@@ -2,7 +2,9 @@
 
 import re
 from contextlib import suppress
+from typing import Annotated, Any
 
+from msgspec import Meta
 from msgspec.structs import replace
 
 from shelldon_contracts.bodies import ops
@@ -52,6 +54,17 @@ class Reminders:
             "\n".join(self._describe(row[0], row[1], When(*row[2:])) for row in rows)
             or "There are no reminders."
         )
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "id": reminder_id,
+                "text": text,
+                "due": f"{self._core.local_time(due):%a %F %H:%M}",
+                "repeats": bool(cron or every_seconds),
+            }
+            for reminder_id, text, due, cron, every_seconds in self._db.execute(f"{_SELECT} ORDER BY due")
+        ]
 
     def next_due(self, _: float) -> float:
         self._leaps.observe(self._core.now())  # The scheduler asks whenever the clock is set.
@@ -156,6 +169,17 @@ def install(core: Core) -> None:
             return reminders.cancel(int(cancel[1]))
         return reminders.add(*split_reminder(text, core.local_now()))
 
+    def add(text: str) -> str:
+        with core.db.transaction():
+            return reminders.add(*split_reminder(text, core.local_now()))
+
+    def cancel(reminder_id: Annotated[int, Meta(ge=0, le=2**62)]) -> str:
+        with core.db.transaction():
+            return reminders.cancel(reminder_id)
+
+    core.queries.add("list-reminders", reminders.rows)
+    core.queries.add("add-reminder", add)
+    core.queries.add("cancel-reminder", cancel)
     core.commands.add("remind", "set, list or cancel reminders", remind)
     core.commands.add("reminders", "list reminders", lambda *_: reminders.listing())
     core.ops.add(ops.SetReminder, lambda op, _: reminders.add(parse_when(op.when, core.local_now()), op.text))
