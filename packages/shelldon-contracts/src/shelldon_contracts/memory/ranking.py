@@ -44,6 +44,7 @@ class Ranking:
         terms: Sequence[str],
         stress: Callable[[str], float] = lambda _: 1.0,
         depth: int = _POSTINGS,
+        crossed: int = _COMMON_TERMS_CROSSED,
     ) -> None:
         half = _MAX_TERMS_WEIGHED // 2
         ends = dict.fromkeys([*terms[:half], *terms[-half:]])
@@ -58,7 +59,7 @@ class Ranking:
             if count == depth:
                 # Too common to list whole, so also find where it meets the terms that are rarer.
                 count = depth * 2
-                if 0 < place <= _COMMON_TERMS_CROSSED:
+                if 0 < place <= crossed:
                     holders.update(matches(db, index, f"{any_of(rarest[:place])} AND {forms[term]}", depth))
             self.holders[term] = holders
             self.weight[term] = stress(term) * math.log(1 + (max(size, count) - count + 0.5) / (count + 0.5))

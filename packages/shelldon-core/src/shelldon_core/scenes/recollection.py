@@ -13,6 +13,7 @@ _HALF_LIFE_EVENTS = 12
 _RECENCY, _IMPORTANCE, _RELEVANCE = 1.0, 1.5, 1.5
 _CUES, _TERMS_PER_CUE = 2, 5
 _POSTINGS = 24
+"""Of a word that more events hold, only the newest count: looking further would slow a long scene."""
 
 
 def recollect(ledger: Ledger, memory: AgentMemory, in_view: Sequence[SceneEvent]) -> list[SceneEvent]:
@@ -23,7 +24,9 @@ def recollect(ledger: Ledger, memory: AgentMemory, in_view: Sequence[SceneEvent]
     if memory.mode == "episodic":
         return recent[-memory.size :]
     length, shown = ledger.length(), {event.seq for event in in_view}
-    ranking = Ranking(ledger.db.connection, ledger.index, length, _cue_terms(in_view), depth=_POSTINGS)
+    ranking = Ranking(
+        ledger.db.connection, ledger.index, length, _cue_terms(in_view), depth=_POSTINGS, crossed=0
+    )
     relevant = ranking.best(2 * memory.size, ranking.scores.keys() - shown)
     weighty = matches(ledger.db.connection, ledger.index, any_of([WEIGHTY]), memory.size)
     best_match = ranking.scores[relevant[0]] if relevant else 1.0
