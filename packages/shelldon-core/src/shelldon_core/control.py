@@ -68,13 +68,24 @@ def query_even_if_stopped(home: Home, name: str, /, **arguments: object) -> Any:
     from .config.load import load_settings
     from .daemon.main import assemble
     from .life.clock import Clock
+    from .store.damage import mark_if_damaged
 
     home.create()
     logging.getLogger("shelldon").addHandler(logging.NullHandler())
     if not (lock := RoleLock(home, CORE_LOCK)).acquire(wait=not is_running(home)):
         return query(home, name, None, **arguments)
-    with closing(lock), closing((core := assemble(home, load_settings(home), Clock())).db):
-        return asyncio.run(core.queries.run(Query(name, arguments)))
+
+    def serve() -> Any:
+        with closing((core := assemble(home, load_settings(home), Clock())).db):
+            return asyncio.run(core.queries.run(Query(name, arguments)))
+
+    with closing(lock):
+        try:
+            return serve()
+        except Exception as error:
+            if isinstance(error, OwnerError) or not mark_if_damaged(home):
+                raise
+        return serve()  # This one salvages the database first.
 
 
 def restart_core(home: Home) -> None:

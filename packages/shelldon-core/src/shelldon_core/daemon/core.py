@@ -18,7 +18,7 @@ from ..memory.notebook import Notebook
 from ..plugins.service import Plugins
 from ..spend.meter import Meter
 from ..store.inbox import Inbox
-from ..store.opening import open_database
+from ..store.opening import open_database, report_damage
 from ..store.state import State
 from ..tools.calls import Calls
 from ..tools.toolbox import Toolbox
@@ -35,7 +35,7 @@ from .regions import Regions
 
 
 class Core:
-    def __init__(self, home: Home, settings: Settings, clock: Clock) -> None:
+    def __init__(self, home: Home, settings: Settings, clock: Clock, keep_alive: Callable[[], None]) -> None:
         self.home = home
         self.settings = settings
         self.clock = clock
@@ -49,11 +49,11 @@ class Core:
         self.status_parts: dict[str, Callable[[], Any]] = {}
         self.turn_context: list[Callable[[bool], list[str]]] = []
         """Lines about the present for a prompt. Each is told whether the owner is alone with the pet."""
-        self.keep_alive: Callable[[], None] = lambda: None
+        self.keep_alive = keep_alive
         """Long work calls this now and then, so as not to be taken for a hang."""
 
         self.problems = Problems()
-        self.db, damage = open_database(home)
+        self.db = open_database(home, keep_alive)
         self.db.on_health = lambda problem: self.problems.set("disk", problem)
         self.state = State(self.db)
         self.hub = Hub(home, self.problems, settings.supervisor.hang_seconds)
@@ -75,9 +75,7 @@ class Core:
         self.regions = Regions(self.queries)
         self.caption = Caption(self)
         self.plugins = Plugins(self)
-        if damage:
-            self.problems.set("database", damage)
-            self.outbox.tell_owner(damage)
+        report_damage(self.db, lambda notice: self.problems.set("database", notice), self.outbox.tell_owner)
 
     def close(self) -> None:
         self.hub.close()

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import logging
 import os
+from collections.abc import Callable
 from typing import Any
 
 from shelldon_contracts.bus.envelope import Actor
@@ -20,7 +21,8 @@ from ..memory import dreams, model_ops, owner_commands
 from ..plugins import actions, channels, offerings
 from ..scenes import feature as scenes
 from ..spend import accounting
-from ..store.database import storage_error
+from ..store.damage import DamageWatch
+from ..store.database import StorageError, storage_error
 from ..supervisor import CORE_LOCK, EXIT_PET_ENDS
 from ..supervisor.plan import Plan
 from ..supervisor.roster import Roster
@@ -67,10 +69,12 @@ _SOCKETS = (
 )
 
 
-def assemble(home: Home, settings: Settings, clock: Clock) -> Core:
+def assemble(
+    home: Home, settings: Settings, clock: Clock, keep_alive: Callable[[], None] = lambda: None
+) -> Core:
     """The caller holds the core lock."""
     complete_restore(home)
-    core = Core(home, settings, clock)
+    core = Core(home, settings, clock, keep_alive)
     for feature in FEATURES:
         feature.install(core)
     return core
@@ -96,12 +100,12 @@ def open_up(core: Core, applied: AppliedSettings) -> None:
 def serve_core(launch: Launch, plan: Plan, roster: Roster, *, restarted: bool) -> int:
     applied = AppliedSettings(plan.settings_descriptor)
     RoleLock(launch.home, CORE_LOCK).acquire(wait=True)
+    logging.getLogger().addHandler(DamageWatch(launch.home, launch.pulse.beat))
     abandoned = asyncio.Event()
 
     async def live() -> None:
         asyncio.get_running_loop().set_exception_handler(_crash)
-        core = assemble(launch.home, applied.read(), Clock())
-        core.keep_alive = launch.pulse.beat
+        core = assemble(launch.home, applied.read(), Clock(), launch.pulse.beat)
         await core.plugins.start(roster, safe_mode=plan.safe_mode)
         lifetime.install(core, abandoned if plan.transient else None)
         open_up(core, applied)
@@ -117,7 +121,13 @@ def serve_core(launch: Launch, plan: Plan, roster: Roster, *, restarted: bool) -
             await core.plugins.hosts.say_farewell()
             core.close()
 
-    run_actor(launch, live)
+    try:
+        run_actor(launch, live)
+    except StorageError as error:
+        if not restarted:
+            raise
+        log.error("%s", error)  # A pet with promises to keep waits for its disk.
+        return 1
     return EXIT_PET_ENDS if abandoned.is_set() else 0
 
 

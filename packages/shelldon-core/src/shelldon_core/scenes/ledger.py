@@ -40,23 +40,26 @@ class Ledger:
         self.name = name
         self._state = State(db)
         stem = f"scene_{name.replace('-', '$')}"
-        self._events, self.index = f"{stem}$events", f"{stem}$index"
+        self.table, self.index = f"{stem}$events", f"{stem}$index"
 
     def exists(self) -> bool:
-        return bool(self.db.value("SELECT 1 FROM sqlite_master WHERE name = ?", self._events))
+        return bool(self.db.value("SELECT 1 FROM sqlite_master WHERE name = ?", self.table))
+
+    def erase(self) -> None:
+        self.db.execute("DELETE FROM state WHERE key GLOB ?", f"scene/{self.name}/*")
+        for table in (self.table, self.index):
+            self.db.execute(f"DROP TABLE IF EXISTS {table}")
 
     def start_afresh(self) -> None:
-        self.db.execute("DELETE FROM state WHERE key GLOB ?", f"scene/{self.name}/*")
-        for table in (self._events, self.index):
-            self.db.execute(f"DROP TABLE IF EXISTS {table}")
-        self.db.execute(f"CREATE TABLE {self._events} (seq INTEGER PRIMARY KEY, event BLOB NOT NULL)")
+        self.erase()
+        self.db.execute(f"CREATE TABLE {self.table} (seq INTEGER PRIMARY KEY, event BLOB NOT NULL)")
         self.db.execute(
             f"CREATE VIRTUAL TABLE {self.index} USING fts5"
             "(terms, content = '', detail = none, columnsize = 0, tokenize = 'porter ascii')"
         )
 
     def length(self) -> int:
-        return self.db.value(f"SELECT max(seq) FROM {self._events}") or 0
+        return self.db.value(f"SELECT max(seq) FROM {self.table}") or 0
 
     def append(self, event: SceneEvent) -> bool:
         """False, with nothing changed, if its place is taken."""
@@ -64,14 +67,14 @@ class Ledger:
             return False
         if event.seq != length + 1:
             raise ValueError(f"event {event.seq} cannot follow event {length}")
-        self.db.execute(f"INSERT INTO {self._events} VALUES (?, ?)", event.seq, msgspec.json.encode(event))
+        self.db.execute(f"INSERT INTO {self.table} VALUES (?, ?)", event.seq, msgspec.json.encode(event))
         if is_memorable(event):
             index_text(self.db, self.index, event.seq, _indexed(event))
         return True
 
     def after(self, seq: int, limit: int = -1) -> list[SceneEvent]:
         rows = self.db.execute(
-            f"SELECT event FROM {self._events} WHERE seq > ? ORDER BY seq LIMIT ?", seq, limit
+            f"SELECT event FROM {self.table} WHERE seq > ? ORDER BY seq LIMIT ?", seq, limit
         )
         return [_decode(event) for (event,) in rows]
 
@@ -80,18 +83,18 @@ class Ledger:
 
     def at(self, places: Iterable[int]) -> list[SceneEvent]:
         wanted = ",".join(map(str, places))
-        rows = self.db.execute(f"SELECT event FROM {self._events} WHERE seq IN ({wanted})")
+        rows = self.db.execute(f"SELECT event FROM {self.table} WHERE seq IN ({wanted})")
         return [_decode(event) for (event,) in rows]
 
     def everything(self) -> Iterator[SceneEvent]:
         return (
-            _decode(event) for (event,) in self.db.execute(f"SELECT event FROM {self._events} ORDER BY seq")
+            _decode(event) for (event,) in self.db.execute(f"SELECT event FROM {self.table} ORDER BY seq")
         )
 
     def mentioning(self, words: Iterable[str]) -> list[SceneEvent]:
         """Those that hold any of these terms, and all reflections, which are not indexed."""
         rows = self.db.execute(
-            f"SELECT event FROM {self._events} WHERE instr(event, ?) "
+            f"SELECT event FROM {self.table} WHERE instr(event, ?) "
             f"OR seq IN (SELECT rowid FROM {self.index} WHERE {self.index} MATCH ?)",
             *(REFLECTED.encode(), any_of(words)),
         )
@@ -101,7 +104,7 @@ class Ledger:
         db, index = self.db, self.index
         for event in events:
             emptied = msgspec.json.encode(replace(event, text=_FORGOTTEN))
-            db.execute(f"UPDATE {self._events} SET event = ? WHERE seq = ?", emptied, event.seq)
+            db.execute(f"UPDATE {self.table} SET event = ? WHERE seq = ?", emptied, event.seq)
             if is_memorable(event):
                 unindex_text(db, index, event.seq, _indexed(event))
         db.execute(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
