@@ -47,7 +47,8 @@ def is_alive(pid):
 
 
 class Pet:
-    def __init__(self, root, model):
+    def __init__(self, root, model, bin=BIN):
+        self.bin = bin
         self.home = Home(root / "home")
         self.model = model
         self.env = {
@@ -72,7 +73,7 @@ class Pet:
 
     def command(self, *arguments, input=None, check=True):
         done = subprocess.run(
-            [BIN / "shelldon", *map(str, arguments)],
+            [self.bin / "shelldon", *map(str, arguments)],
             env=self.env,
             input=input or "",
             capture_output=True,
@@ -90,7 +91,7 @@ class Pet:
             "stderr": subprocess.DEVNULL,
             "preexec_fn": self.before_exec,
         } | options
-        self._started.append(subprocess.Popen([BIN / program, *arguments], env=self.env, **options))
+        self._started.append(subprocess.Popen([self.bin / program, *arguments], env=self.env, **options))
         return self._started[-1]
 
     def start(self, *arguments):

@@ -31,6 +31,12 @@ def main() -> None:
     elif sys.argv[1:]:
         sys.exit(_HELP)
     else:
+        from shelldon_contracts.errors import OwnerError
         from shelldon_contracts.runtime.environment import exec_clean
+        from shelldon_contracts.runtime.versions import refuse_misfits
 
+        try:
+            refuse_misfits("shelldon-broker")
+        except OwnerError as error:
+            sys.exit(str(error))
         exec_clean("shelldon_broker.standalone", ())

@@ -7,7 +7,7 @@ import click
 from shelldon_contracts.errors import OwnerError
 from shelldon_contracts.text import printable
 
-from . import data, display, plugins, running, scenes, service, talking, tools
+from . import data, display, plugins, running, scenes, service, talking, tools, upgrade
 
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -26,6 +26,7 @@ for _command in (
     *talking.COMMANDS,
     *running.COMMANDS,
     *data.COMMANDS,
+    *upgrade.COMMANDS,
     display.screenshot,
     plugins.plugins,
     service.service,
@@ -39,7 +40,13 @@ def _invoke(command: click.Command) -> None:
     if sys.stdin:  # Piped answers are not read ahead, since a plugin's own process may ask the next question.
         sys.stdin._CHUNK_SIZE = 1  # type: ignore[union-attr]
     try:
-        command()
+        try:
+            command()
+        except ImportError:  # Contracts of another release may break an import before the launcher can look.
+            from shelldon_contracts.runtime.versions import refuse_misfits
+
+            refuse_misfits("shelldon-core")
+            raise
     except OwnerError as error:
         sys.exit(printable(str(error)))
     except OSError as error:

@@ -32,6 +32,15 @@ class Service:
         self.path = folder.absolute() / self.unit
         self._home = home
 
+    @classmethod
+    def all_of(cls, home: Home, folder: Path) -> list["Service"]:
+        """This pet's, under whatever name."""
+        units = (path for path in sorted(folder.glob("*.service")) if os.access(path, os.R_OK))
+        return [cls(home, path.stem, folder) for path in units if _is_unit_of(home, path)]
+
+    def tell(self, verb: str) -> None:
+        _as_root("systemctl", verb, self.unit)
+
     def install(self) -> None:
         """Also starts the pet afresh, so that it runs today's code."""
         text = unit_text(self._home)
@@ -81,8 +90,7 @@ class Service:
         return f"See `shelldon doctor` and `journalctl -u {self.unit}`."
 
     def _refuse_anothers(self) -> None:
-        lines = read_text(self.path).splitlines()
-        if self.path.exists() and not {HEADER, home_line(self._home)} <= set(lines):
+        if self.path.exists() and not _is_unit_of(self._home, self.path):
             raise OwnerError(
                 f"{self.path} is not the service of the pet in {self._home.root}. "
                 "Choose another name with --name, or set SHELLDON_HOME to that pet's home."
@@ -97,6 +105,10 @@ class Service:
                     f"{next(iter(keys))} is only in this shell's environment, which a service does not get. "
                     f"Put it in {self._home.secrets}, and try again."
                 )
+
+
+def _is_unit_of(home: Home, path: Path) -> bool:
+    return {HEADER, home_line(home)} <= set(path.read_text("utf-8", "replace").splitlines())
 
 
 def _systemctl_says(*arguments: str) -> str:

@@ -13,10 +13,13 @@ from shelldon_contracts.bodies.brain import EMBEDDED
 from shelldon_contracts.errors import OwnerError
 from shelldon_contracts.home import Home
 from shelldon_contracts.runtime.environment import exec_clean, module_command, stash_environment
+from shelldon_contracts.runtime.locks import RoleLock
+from shelldon_contracts.runtime.versions import refuse_misfits
 
 from ..config.load import load_settings
 from ..config.settings import AppliedSettings, Settings
 from ..display.known_panel import report_on_panel
+from ..upgrade import UPGRADE_LOCK
 from .plan import Plan
 
 _SUPERVISOR = "shelldon_core.supervisor"
@@ -70,6 +73,9 @@ def _prepare(home: Home, *, with_broker: bool, transient: bool) -> Plan:
     if sys.platform != "linux":
         raise OwnerError("shelldon runs on Linux only. Use a Linux machine, a container or WSL 2.")
     home.create()
+    if RoleLock(home, UPGRADE_LOCK).holder():
+        raise OwnerError("`shelldon upgrade` is at work. Try again when it has finished.")
+    refuse_misfits("shelldon-core", "shelldon-worker", *["shelldon-broker"] * with_broker)
     try:
         settings = load_settings(home)
     except OwnerError as error:

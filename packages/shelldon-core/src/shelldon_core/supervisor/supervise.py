@@ -13,14 +13,14 @@ from shelldon_contracts.runtime.logs import start_logging
 from shelldon_contracts.runtime.process import describe_exit, release_free_memory, show_role
 
 from ..service.notifier import Notifier
-from . import EXIT_CANNOT_START, EXIT_PET_ENDS, PET_LOCK
+from . import EXIT_CANNOT_START, EXIT_PET_ENDS, EXIT_TO_UPGRADE, PET_LOCK
 from .child import CORE, Child
 from .plan import Plan
 from .roster import Roster
 
 log = logging.getLogger("shelldon")
 
-_STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
+_STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGUSR2}
 _NEWS = {signal.SIGCHLD, signal.SIGUSR1}
 _STOP_GRACE_SECONDS = 5.0
 
@@ -75,7 +75,7 @@ def _keep_alive(
         timeout = max(min(duty.check_at for duty in duties) - time.monotonic(), 0)
         received = signal.sigtimedwait(stop_signals | _NEWS, timeout)
         if received and received.si_signo in stop_signals:
-            return 0
+            return EXIT_TO_UPGRADE if received.si_signo == signal.SIGUSR2 else 0
         for child, status in _reap(children):
             code = os.waitstatus_to_exitcode(status)
             if child.role == CORE and code in (EXIT_PET_ENDS, EXIT_CANNOT_START):

@@ -44,19 +44,21 @@ def install_libraries(plugin: str) -> None:
     """Those of the extra that has the plugin's name."""
     if not (distribution := (point := _points().get(plugin)) and point.dist):
         return
-    needs = [need for need in map(Requirement, distribution.requires or ()) if need.marker]
-    wanted = [
-        n
-        for n in needs
-        if n.marker and n.marker.evaluate({"extra": plugin}) != n.marker.evaluate({"extra": ""})
-    ]
-    if not wanted:
+    if not (wanted := needs_of_extra(distribution, plugin)):
         return
     if distribution.name in packages.OURS and (installer := os.environ.get("SHELLDON_INSTALLER")):
         if subprocess.run([installer, plugin], check=False).returncode:
             raise OwnerError(f"Could not install what {plugin} needs, for the reason above.")
-    elif not all(map(_is_met, wanted)):
+    elif not all(map(is_met, wanted)):
         packages.install(*(str(need).partition(";")[0] for need in wanted))
+
+
+def needs_of_extra(distribution: "importlib_metadata.IDistribution", extra: str) -> list[Requirement]:
+    return [
+        need
+        for need in map(Requirement, distribution.requires or ())
+        if need.marker and need.marker.evaluate({"extra": extra}) != need.marker.evaluate({"extra": ""})
+    ]
 
 
 def remove_plugin(home: Home, plugin: Listed) -> str:
@@ -91,12 +93,18 @@ def _copy_in(home: Home, path: Path) -> str:
     return path.name
 
 
+def as_git_url(source: str) -> str:
+    """As pip spells it, or nothing if it is no git URL."""
+    if source.startswith("git@"):
+        return f"git+ssh://{source.replace(':', '/', 1)}"
+    if "://" in source and not re.search(r"\s@\s|\.(whl|zip|tar\.gz)$", source):
+        return f"git+{source.removeprefix('git+')}"
+    return ""
+
+
 def _checked(source: str) -> str:
     if "://" in source or source.startswith("git@"):
-        if source.startswith("git@"):
-            return f"git+ssh://{source.replace(':', '/', 1)}"
-        is_git = not re.search(r"^git\+|\s@\s|\.(whl|zip|tar\.gz)$", source)
-        return f"git+{source}" if is_git else source
+        return as_git_url(source) or source
     if "/" in source or source.endswith(".whl") or not source[:1].isalnum():
         raise OwnerError(f"There is no file or folder {source}.")
     if _project_name(source) in ("shelldon", *packages.OURS):
@@ -131,7 +139,7 @@ def _fingerprints() -> dict[str, tuple[str, list[int]]]:
     }
 
 
-def _is_met(need: Requirement) -> bool:
+def is_met(need: Requirement) -> bool:
     try:
         return need.specifier.contains(importlib_metadata.version(need.name), prereleases=True)
     except importlib_metadata.PackageNotFoundError:

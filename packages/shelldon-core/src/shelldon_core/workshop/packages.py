@@ -21,14 +21,14 @@ def install(*arguments: str) -> None:
             f"{d.name}=={d.version}\n" for d in importlib_metadata.distributions() if d.name in OURS
         )
         pins.flush()
-        _run("install", "--constraint", pins.name, *arguments)
+        run_pip("install", "--constraint", pins.name, *arguments)
 
 
 def uninstall(distribution: str) -> None:
-    _run("uninstall", distribution)
+    run_pip("uninstall", distribution)
 
 
-def _run(verb: str, *arguments: str) -> None:
+def run_pip(verb: str, *arguments: str) -> None:
     if not _has_pip() and (uv := shutil.which("uv")):
         command = [uv, "pip", verb, "--python", sys.executable, *["--compile-bytecode"] * (verb == "install")]
     else:
