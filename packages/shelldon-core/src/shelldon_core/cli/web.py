@@ -28,11 +28,12 @@ def web(new_link: bool) -> None:
         raise OwnerError(
             "The dashboard is not installed. In a clone, run: shelldon plugins install packages/shelldon-web"
         )
+    plugin = find(home, _NAME)
     if new_link:
-        switch(home, _NAME, on=False)
+        switch(home, plugin, on=False)
         take_effect(home)
         (home.plugin_folder(_NAME) / "token").unlink(missing_ok=True)
-    switch(home, _NAME, on=True)
+    switch(home, plugin, on=True)
     query_even_if_stopped(home, "pardon-plugin", name=_NAME)
     take_effect(home)
     settled(home, _NAME)

@@ -41,7 +41,7 @@ def apply(home: Home, change: Change) -> dict[str, str]:
             for key, value in values.items():
                 _put(written, key, value)
     if change.on is not None:
-        switch(home, name, on=change.on)
+        switch(home, {"table": name, "source": change.plugin.source}, on=change.on)
     return {}
 
 

@@ -1,0 +1,74 @@
+// A card for each plugin. Cards stay while their plugin does, so that news disturbs no typing.
+
+import { confirmed, fill, h, pill, toast } from "./dom.js";
+import { ask, isConnected } from "./pet.js";
+import { settingsForm } from "./settings.js";
+
+const OURSELVES = "web";
+const shelf = h(".shelf");
+const cards = new Map();
+
+export const root = h(".page", shelf, h("p.empty", "Add more with ", h("code", "shelldon plugins install"), ". Secrets are set with ", h("code", "shelldon plugins configure"), "."));
+
+async function change(name, parameters) {
+  const problems = await ask("dashboard-change-plugin", { name, ...parameters }).catch((error) => {
+    if (name !== OURSELVES || isConnected()) throw error;
+    return {}; // The dashboard has restarted or ended, as it was asked to.
+  });
+  if (isConnected()) await refresh().catch(() => {});
+  return problems;
+}
+
+function pluginCard(name) {
+  let settings, fields, switching = false, isOn;
+  const toggle = h("input", { type: "checkbox", role: "switch", "aria-label": `${name} is on`, onchange });
+  const [state, about, formPlace] = [h(".row.grow"), h(".stack"), h("")];
+  const details = h("details", h("summary", "Settings"), formPlace);
+
+  async function onchange() {
+    const on = toggle.checked;
+    switching = toggle.ariaBusy = true;
+    if (on || name !== OURSELVES || (await confirmed("Switch the dashboard off?", "`shelldon web` brings it back.", "Switch off"))) {
+      const problems = await change(name, { on }).catch((error) => ({ "": error.message }));
+      if (problems[""]) toast(problems[""], true);
+      else isOn = on;
+    }
+    [switching, toggle.ariaBusy, toggle.checked] = [false, null, isOn];
+  }
+
+  async function save(typed) {
+    const problems = await change(name, { typed });
+    if (!Object.keys(problems).length) toast(`Saved the settings of ${name}.`);
+    return problems;
+  }
+
+  function update(plugin) {
+    isOn = plugin.state !== "off";
+    if (!switching) toggle.checked = isOn;
+    fill(state, h("h2", name), h("small", plugin.version), pill(plugin.state));
+    fill(
+      about,
+      h("p.quiet", plugin.description || (isOn ? "" : "Switch it on to see what it does, and its settings.")),
+      plugin.claims.length > 0 && h(".row", plugin.claims.map((claim) => h("span.chip", claim))),
+      plugin.error && h("p.notice", plugin.state === "running" ? `Last error: ${plugin.error}` : plugin.error),
+    );
+    details.hidden = !plugin.fields.length;
+    if (fields !== JSON.stringify(plugin.fields) && !settings?.isEdited() && !formPlace.contains(document.activeElement)) {
+      [fields, settings] = [JSON.stringify(plugin.fields), settingsForm(plugin, save)];
+      fill(formPlace, settings.form);
+    }
+  }
+
+  return { node: h("section.card", { "aria-label": name }, h(".row", state, toggle), about, details), update };
+}
+
+export async function refresh() {
+  const plugins = await ask("dashboard-plugins");
+  const nodes = plugins.map((plugin) => {
+    if (!cards.has(plugin.name)) cards.set(plugin.name, pluginCard(plugin.name));
+    cards.get(plugin.name).update(plugin);
+    return cards.get(plugin.name).node;
+  });
+  const wanted = [...new Set(nodes)];
+  if (wanted.length !== shelf.childElementCount || wanted.some((node, place) => node !== shelf.children[place])) fill(shelf, wanted);
+}
