@@ -7,6 +7,7 @@ from pathlib import Path
 import nox
 
 nox.options.default_venv_backend = "none"
+nox.options.error_on_missing_interpreters = True
 
 BENCHMARKS = ("turns", "old_pet", "tools", "plugins", "display", "scenes")
 # Tests mostly wait for processes, so more workers than cores still pays.
@@ -42,6 +43,40 @@ def tests(session: nox.Session) -> None:
 def embedded(session: nox.Session) -> None:
     """The tests that download and run the real starter model."""
     session.run("pytest", "-m", "embedded", *session.posargs)
+
+
+@nox.session(default=False)
+def compat(session: nox.Session) -> None:
+    """Today's code against the last release, and each of those checks against a broken build."""
+    session.run("python", "-m", "release.records")
+    _check_builds(session, "release/test_compat.py", "release/test_broken_builds.py")
+
+
+@nox.session(default=False)
+def dist(session: nox.Session) -> None:
+    """Build every distribution, and install and upgrade pets in each documented way."""
+    _check_builds(session, "release/test_dist.py")
+
+
+def _check_builds(session: nox.Session, *files: str) -> None:
+    session.run("pytest", *["-n", "3", "--dist", "worksteal", "--timeout", "600"], *files, *session.posargs)
+
+
+@nox.session(default=False)
+def release(session: nox.Session) -> None:
+    """Record this commit as a release. With `-- --frames`, only add golden frames for new kinds."""
+    session.run("python", "-m", "release.record", *session.posargs, env={"PYTHONPATH": "tests"})
+
+
+@nox.session(default=False, python="3.13", venv_backend="uv", download_python="never", reuse_venv=True)
+def python313(session: nox.Session) -> None:
+    """The tests on Python 3.13, which must be on the PATH as python3.13."""
+    needs = _requirements(session, *Path("scripts/test-tools.txt").read_text().splitlines())
+    session.install("--compile-bytecode", "--constraints", "constraints.txt", "--requirements", str(needs))
+    session.install(
+        "--no-deps", *(f"--editable={path.parent}" for path in Path().glob("packages/*/pyproject.toml"))
+    )
+    tests(session)
 
 
 @nox.session(default=False)

@@ -1,0 +1,1 @@
+"""The checks of packaging and of compatibility across versions, and the records of each release."""
