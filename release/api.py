@@ -29,7 +29,12 @@ def changelog_entry(tree, name):
 
 def _load(tree):
     source = tree.source(CONTRACTS)
-    return griffe.load(source.name, search_paths=[source.parent], allow_inspection=False)
+    package = griffe.load(source.name, search_paths=[source.parent], allow_inspection=False)
+    for name in package["_api"].exports:
+        top, *path, last = package["_api"][name].target_path.split(".")
+        seen = top != package.name or last in package[path].members
+        assert seen, f"griffe cannot see {name}. Define it in a statement of its own."
+    return package
 
 
 def _breaks(old, new):

@@ -34,6 +34,8 @@ def record_release(scratch):
     versions = tree.versions
     if releases():
         _check_step(tree, releases()[-1], scratch / "last")
+    else:
+        check_api(tree, tree)  # It must be readable for the next release's sake.
     for name, version in versions.items():
         assert changelog_entry(tree, name), f"The changelog of {name} says nothing under '## {version}'."
     frames = write_frames(environment, tree)
