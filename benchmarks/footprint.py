@@ -12,7 +12,6 @@ import tempfile
 import time
 from contextlib import contextmanager, suppress
 from itertools import count
-from os.path import commonpath
 from pathlib import Path
 
 import nanobot_peer
@@ -90,7 +89,7 @@ def cpu_ms(pid):
 def new_bytes(earlier, later):
     """Past the start that they share, in the order in which a provider's cache reads them."""
     texts = [repr([each.body.get("tools"), each.system, each.messages]).encode() for each in (earlier, later)]
-    return len(texts[1]) - len(commonpath(texts))
+    return len(texts[1]) - len(os.path.commonprefix(texts))  # noqa: RUF071
 
 
 def measure(set_up, api):
@@ -142,7 +141,7 @@ def measure(set_up, api):
             requests = model.requests[asked:]
             figures["request (KB)"] = statistics.mean(len(each.raw) for each in requests) / 1024
             figures["new in a request (KB)"] = statistics.mean(map(new_bytes, requests, requests[1:])) / 1024
-            mark, since, began = say("Tell me more.", delay=3 / 29)
+            mark, since, began = say("Tell me more.", delay=3 / 28)
             first = telegram.time_of("Oh", since, ("sendMessage", "editMessageText", "sendMessageDraft"))
             figures["first text of a 3 s reply (ms)"] = (first - began) * 1000
             time.sleep(1)

@@ -11,7 +11,7 @@ from .api import Outgoing, ServiceTrouble, Transport
 from .persistence import Persistence
 from .splitting import split_text
 
-_HESITATION_SECONDS = 0.04
+_HESITATION_SECONDS, _FIRST_DRAFT_SECONDS = 0.1, 0.015
 """A reply that comes sooner needs neither typing nor a draft."""
 _TYPING_SECONDS, _PATIENCE_SECONDS, _LONGEST_THOUGHT_SECONDS = 4.5, 2.0, 900
 
@@ -72,7 +72,7 @@ class Room:
     def _think(self, text: str) -> None:
         self._showing = text if self._transport.capabilities.streaming else ""
         self._thinks_until = (now := self._loop.time()) + _LONGEST_THOUGHT_SECONDS
-        self._plan(now + _HESITATION_SECONDS)
+        self._plan(now + (_FIRST_DRAFT_SECONDS if self._showing else _HESITATION_SECONDS))
 
     def _rest(self) -> None:
         self._showing = self._shown = ""

@@ -1,6 +1,7 @@
 """Running the plugins that core names, for as long as that core lives."""
 
 import asyncio
+import gc
 import importlib
 import logging
 import site
@@ -95,7 +96,8 @@ class Host:
                 self._stop(order.name)
                 if order.run:
                     self._start(order, {name: self._secrets.get(name, "") for name in order.secrets})
-        release_free_memory()
+        # By then, plugins have made their late imports.
+        asyncio.get_running_loop().call_later(2, _settle)
 
     def _fetch_secrets(self, names: list[str]) -> dict[str, str]:
         """Once, before any plugin's code has run."""
@@ -214,3 +216,8 @@ def serve_host(launch: Launch, role: str) -> None:
 
         kind = DisplayHost
     run_actor(launch, lambda: kind(launch, role).serve())
+
+
+def _settle() -> None:
+    gc.collect()
+    release_free_memory()

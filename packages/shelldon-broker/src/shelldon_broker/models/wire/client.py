@@ -42,13 +42,13 @@ class Client:
         }
         self._sdk: Any
         if sdk_name(provider) == "anthropic":
-            import anthropic
+            from anthropic._client import AsyncAnthropic
 
-            self._sdk = anthropic.AsyncAnthropic(open_telemetry=False, **options)
+            self._sdk = AsyncAnthropic(open_telemetry=False, **options)
         else:
-            import openai
+            from openai._client import AsyncOpenAI
 
-            self._sdk = openai.AsyncOpenAI(**options)
+            self._sdk = AsyncOpenAI(**options)
 
     @asynccontextmanager
     async def post(self, path: str, **request: Any) -> AsyncIterator[AsyncIterator[bytes]]:

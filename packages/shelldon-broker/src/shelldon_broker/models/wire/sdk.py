@@ -8,6 +8,8 @@ from functools import cache
 from shelldon_contracts.bodies.brain import Provider
 from shelldon_contracts.runtime.process import release_free_memory
 
+from .late_packages import defer_packages
+
 _one_at_a_time = threading.Lock()
 
 
@@ -26,7 +28,8 @@ def _load(name: str) -> None:
     # Nearly all that an import makes lives for ever, so collecting meanwhile or later is wasted work.
     gc.disable()
     try:
-        for module in (name, f"{__package__}.client"):
+        defer_packages(name)
+        for module in (f"{name}._client", f"{__package__}.client"):
             importlib.import_module(module)
     finally:
         gc.freeze()
