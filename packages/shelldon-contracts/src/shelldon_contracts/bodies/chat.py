@@ -5,7 +5,8 @@ from enum import StrEnum
 from .base import Body, Record
 
 MAX_MESSAGE_CHARS = 100_000
-MAX_ATTACHMENTS, MAX_ATTACHMENT_BYTES = 10, 5 * 1024 * 1024
+MAX_ATTACHMENTS = 10
+MAX_ATTACHMENT_BYTES = 5 * 1024 * 1024
 """For one message, in all."""
 
 
