@@ -9,7 +9,7 @@ import nox
 nox.options.default_venv_backend = "none"
 nox.options.error_on_missing_interpreters = True
 
-BENCHMARKS = ("turns", "old_pet", "tools", "plugins", "display", "scenes")
+BENCHMARKS = ("turns", "old_pet", "tools", "plugins", "display", "scenes", "web")
 # Tests mostly wait for processes, so more workers than cores still pays.
 WORKERS = min(2 * len(os.sched_getaffinity(0)), 8)
 
@@ -77,6 +77,9 @@ def python313(session: nox.Session) -> None:
         "--no-deps", *(f"--editable={path.parent}" for path in Path().glob("packages/*/pyproject.toml"))
     )
     tests(session)
+def browser(session: nox.Session) -> None:
+    """The tests that drive the dashboard in the system's Chromium."""
+    session.run("pytest", "-m", "browser", *session.posargs)
 
 
 @nox.session(default=False)

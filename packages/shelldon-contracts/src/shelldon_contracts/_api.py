@@ -44,6 +44,7 @@ from .bus.routing import ROUTING_TABLE
 from .errors import OwnerError
 from .findings import Finding
 from .home import Home
+from .plugin.allowance import Allowance
 from .plugin.hooks import Behavior, Command, hookimpl
 from .plugin.manifest import Manifest, NeedsSetup
 from .plugin.panel import Care, Panel
@@ -72,6 +73,7 @@ __all__ = [
     "Agent",
     "AgentMemory",
     "AgentSchedule",
+    "Allowance",
     "Attachment",
     "Bar",
     "BatteryChanged",

@@ -29,6 +29,9 @@ class Home:
 
         return cls(platformdirs.user_data_path("shelldon"))
 
+    def plugin_folder(self, plugin: str) -> Path:
+        return self.plugins / "data" / plugin
+
     def create(self) -> None:
         folders = (self.memory, self.vault, self.plugins, self.workspace, self.run)
         try:

@@ -75,6 +75,8 @@ class OutboundMessage(Body, frozen=True, tag="outbound-message"):
     """Show every character as it is: this is not Markdown."""
     expires: float | None = None
     """After this Unix time, confirm it unsent."""
+    confidential: bool = False
+    """It may hold something of the vault."""
 
 
 class Delivered(Body, frozen=True, tag="delivered"):
@@ -95,6 +97,7 @@ class Draft(Body, frozen=True, tag="draft"):
     room: str
     attempt: str
     text: str
+    confidential: bool = False
 
 
 class Activity(Body, frozen=True, tag="activity"):

@@ -1,11 +1,14 @@
 """What the `shelldon_setup` hook is given."""
 
+from pathlib import Path
 from typing import Any, Protocol
 
 
 class Setup(Protocol):
     settings: dict[str, Any]
     """The plugin's table. Changes to it are saved."""
+    folder: Path
+    """The same as `Pet.folder`."""
 
     def say(self, text: str) -> None: ...
 

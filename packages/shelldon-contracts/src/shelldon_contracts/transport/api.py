@@ -37,6 +37,8 @@ class Capabilities:
     """The least time between two drafts."""
     buttons: bool = False
     attachments: bool = False
+    vault: bool = True
+    """False: what may hold something of the vault is replaced by a notice."""
 
 
 @dataclass(frozen=True, kw_only=True)

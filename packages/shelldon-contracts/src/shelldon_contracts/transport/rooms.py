@@ -6,6 +6,8 @@ from collections.abc import Callable, Coroutine
 from functools import partial
 from typing import Any
 
+from msgspec.structs import replace
+
 from ..bodies.chat import Activity, Draft, OutboundMessage
 from .api import Outgoing, ServiceTrouble, Transport
 from .persistence import Persistence
@@ -14,6 +16,7 @@ from .splitting import split_text
 _HESITATION_SECONDS, _FIRST_DRAFT_SECONDS = 0.1, 0.015
 """A reply that comes sooner needs neither typing nor a draft."""
 _TYPING_SECONDS, _PATIENCE_SECONDS, _LONGEST_THOUGHT_SECONDS = 4.5, 2.0, 900
+_WITHHELD = "That has something from the vault in it, which I do not show here. Ask me in the terminal."
 
 
 class Room:
@@ -41,6 +44,8 @@ class Room:
             self._think(activity.text)
 
     def take_draft(self, draft: Draft) -> None:
+        if draft.confidential and not self._transport.capabilities.vault:
+            return
         self._draft = self._draft * (draft.attempt == self._attempt) + draft.text
         self._attempt = draft.attempt
         self._think(self._draft)
@@ -48,6 +53,8 @@ class Room:
     async def deliver(self, message: OutboundMessage) -> None:
         self._rest()
         able = self._transport.capabilities
+        if message.confidential and not able.vault:
+            message = replace(message, text=_WITHHELD, choices=())
         parts = list(
             split_text(message.text, able.max_length, able.length_unit, markdown=not message.verbatim)
         )

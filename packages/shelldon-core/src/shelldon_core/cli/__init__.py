@@ -7,7 +7,7 @@ import click
 from shelldon_contracts.errors import OwnerError
 from shelldon_contracts.text import printable
 
-from . import data, display, plugins, running, scenes, service, talking, tools, upgrade
+from . import data, display, plugins, running, scenes, service, talking, tools, upgrade, web
 
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -32,6 +32,7 @@ for _command in (
     service.service,
     scenes.scene,
     tools.tools,
+    web.web,
 ):
     shelldon.add_command(_command)
 

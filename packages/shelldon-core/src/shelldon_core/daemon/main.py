@@ -13,6 +13,7 @@ from shelldon_contracts.home import Home
 from shelldon_contracts.runtime.locks import RoleLock
 from shelldon_contracts.runtime.process import Launch, release_free_memory, run_actor
 
+from .. import dashboard
 from ..config.settings import AppliedSettings, Settings
 from ..display import service as display
 from ..life import face, reminders, thoughts
@@ -56,6 +57,7 @@ FEATURES = (
     offerings,
     channels,
     scenes,
+    dashboard,
 )
 # After a crash, each terminal gets this long to return before another may adopt its replies.
 _RETURN_SECONDS = 2.5

@@ -36,6 +36,7 @@ class Manner(Struct, frozen=True, omit_defaults=True):
     choices: tuple[Choice, ...] = ()
     verbatim: bool = False
     topic: str | None = None
+    confidential: bool = False
 
 
 PLAINLY = Manner()
@@ -157,6 +158,7 @@ class Outbox:
                 replies = tuple(json.loads(replies_to))
                 manner = msgspec.json.decode(shown, type=Manner)
                 message = OutboundMessage(peer.channel, room, outbox_id, text, replies, Outcome(outcome))
+                message = replace(message, confidential=manner.confidential)
                 peer.send(replace(message, choices=manner.choices, verbatim=manner.verbatim, expires=expires))
 
     def _on_delivered(self, peer: Peer, delivered: Delivered, _: Envelope) -> None:

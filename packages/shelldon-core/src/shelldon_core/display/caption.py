@@ -9,12 +9,10 @@ from typing import TYPE_CHECKING
 from shelldon_contracts.bodies.display import Region
 from shelldon_contracts.bodies.turns import Result
 from shelldon_contracts.errors import OwnerError
-from shelldon_contracts.memory.words import terms
 from shelldon_contracts.text import printable
 
-from ..memory.lines import read_note
-from ..memory.secrets import codes_in, looks_sensitive
-from ..memory.vault import Vault
+from ..memory.discretion import Discretion
+from ..memory.secrets import looks_sensitive
 
 if TYPE_CHECKING:
     from ..daemon.core import Core
@@ -59,16 +57,10 @@ class Caption:
             self._update()
 
     def may_show(self, text: str) -> bool:
-        """Not if it looks like a secret, or holds a note of the vault's or a code from one."""
-        if not self._core.settings.display.captions or looks_sensitive(text):
-            return False
         try:
-            notes = [read_note(*entry)[0] for entry in Vault(self._core.home).lines()]
+            return self._core.settings.display.captions and not Discretion(self._core.home).objects_to(text)
         except OwnerError:
             return False
-        telltales = [each for note in notes for each in (terms(note), *codes_in(note, secret=True)) if each]
-        spoken = f" {' '.join(terms(text))} " if telltales else ""
-        return not any(f" {' '.join(each)} " in spoken for each in telltales)
 
     def recheck(self) -> None:
         """After the vault or the settings may have changed."""

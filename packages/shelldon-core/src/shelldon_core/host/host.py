@@ -166,7 +166,7 @@ class Host:
         return time.time()
 
     def folder(self, plugin: str) -> Path:
-        return self._home.plugins / "data" / plugin
+        return self._home.plugin_folder(plugin)
 
     def act(self, plugin: str, action: Action) -> None:
         if isinstance(action, Health):

@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from shelldon_contracts.errors import OwnerError
 from shelldon_contracts.findings import Finding
+from shelldon_contracts.home import Home
 from shelldon_contracts.plugin.loading import Plugin, import_plugin
 from shelldon_contracts.runtime.environment import harmless_environment, module_command
 from shelldon_contracts.runtime.logs import hide_in_logs, redact
@@ -37,8 +38,10 @@ class Visit(Struct, frozen=True):
 
 
 class _Questions:
-    def __init__(self, settings: dict[str, Any]) -> None:
+    def __init__(self, settings: dict[str, Any], plugin: str) -> None:
         self.settings = settings
+        self.folder = Home.locate().plugin_folder(plugin)
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     def say(self, text: str) -> None:
         click.echo(printable(text))
@@ -66,7 +69,8 @@ def _serve(request: Visit) -> object:
     if request.what == "check":
         return next(probe_apart([Facts(Path(request.source).stem, request.source)], {}, _IMPORT_SECONDS))
     if request.what == "setup":
-        Plugin(import_plugin(request.source)).hook.shelldon_setup(setup=_Questions(request.settings))
+        plugin = Plugin(import_plugin(request.source))
+        plugin.hook.shelldon_setup(setup=_Questions(request.settings, plugin.manifest.name))
         return request.settings
     signal.alarm(_DIAGNOSE_SECONDS)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # `doctor --json` has stdout.

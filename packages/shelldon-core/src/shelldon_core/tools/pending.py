@@ -51,7 +51,14 @@ def show_question(number: int, approval: Approval) -> tuple[str, Manner]:
     if approval.question.call.name != PROPOSE_TOOL:
         choices.append(Choice("Always", f"/approve {number} always"))
     text = f"{approval.question.text}\nAnswer with {' or '.join(choice.command for choice in choices)}"
-    return text, Manner(tuple(choices), verbatim=True, topic=topic_of(number))
+    return text, Manner(
+        tuple(choices), verbatim=True, topic=topic_of(number), confidential=approval.confidential
+    )
+
+
+def quotes_the_vault(core: Core, text: str) -> bool:
+    """As a list of the waiting questions may."""
+    return any(each.confidential and each.question.text in text for each in pending(core).values())
 
 
 def topic_of(number: int) -> str:

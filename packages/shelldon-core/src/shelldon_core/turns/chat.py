@@ -19,6 +19,7 @@ from ..daemon.hub import Peer
 from ..daemon.outbox import Manner
 from ..store.database import StorageError
 from ..store.inbox import Conversation
+from ..tools.pending import quotes_the_vault
 from .attachments import take_in
 from .chat_turn import ChatTurn
 from .describe import create_first_files
@@ -85,7 +86,8 @@ def _store(core: Core, message: InboundMessage) -> bool:
 
     def answer_at_once(text: str, outcome: Outcome, *, verbatim: bool = True) -> bool:
         core.inbox.add(message, core.now(), waits=False)
-        core.outbox.put(conversation, text, [message.message_id], outcome, Manner(verbatim=verbatim))
+        manner = Manner(verbatim=verbatim, confidential=quotes_the_vault(core, text))
+        core.outbox.put(conversation, text, [message.message_id], outcome, manner)
         return False
 
     try:

@@ -149,7 +149,9 @@ class TurnRunner:
 
     def _on_delta(self, turn: OpenTurn, delta: Delta, _: Envelope) -> None:
         if audience := turn.source.audience:
-            self._outbox.show(Draft(audience.channel, audience.room, delta.attempt, delta.text))
+            self._outbox.show(
+                Draft(audience.channel, audience.room, delta.attempt, delta.text, turn.confidential)
+            )
 
     def _on_result(self, turn: OpenTurn, result: Result, _: Envelope) -> None:
         self.current = None

@@ -11,6 +11,7 @@ from shelldon_contracts.bodies.turns import Heard, Purpose, Result, Turn
 from shelldon_contracts.text import shorten
 
 from ..daemon.core import Core
+from ..daemon.outbox import Manner
 from ..memory.index import index_new_messages
 from ..store.history import move_window, record_remark
 from ..store.inbox import Conversation
@@ -65,10 +66,11 @@ class Talk(Errand):
         core.outbox.truncate_log_after_delivery |= result.confidential
         if conversation.private and not result.confidential:
             core.caption.show_reply(result, [self.errand])
+        self.manner = Manner(confidential=result.confidential)
         if not result.question:
             return said
         if said:  # Apart, so that the model's words cannot pass for part of the question.
-            core.outbox.put(conversation, said)
+            core.outbox.put(conversation, said, manner=self.manner)
         steps = tuple(map(_without_text, result.paused)) if result.confidential else result.paused
         approval = Approval(result.question, steps, self.errand, result.confidential)
         question, self.manner = put_question(core, approval)
