@@ -12,7 +12,7 @@ from .transport import Dashboard
 def shelldon_manifest() -> Manifest:
     return Manifest(
         name="web",
-        description="The dashboard. `shelldon web` prints its link",
+        description="The dashboard, in a browser",
         settings=Settings,
         libraries=["websockets"],
         control=True,

@@ -11,11 +11,8 @@ from .requests import Topic
 
 _PACE_SECONDS: dict[Topic, float] = {"news": 0.3, "panel": 0.05, "scene": 0.1}
 _RETRY_SECONDS = 3
-
-
-async def ask(pet: Pet, name: str, arguments: dict[str, Any]) -> Any:
-    """Core leaves out of the answer whatever would give a secret away."""
-    return await pet.query("dashboard-discreetly", name=name, arguments=arguments)
+_QUERIES_AT_ONCE = 16
+"""For all pages together: the command line needs some of core's connections too."""
 
 
 class Feeds:
@@ -24,6 +21,12 @@ class Feeds:
         self._watchers: dict[Topic, set[Listener]] = defaultdict(set)
         self._tasks: dict[Topic, asyncio.Task[None]] = {}
         self._latest: dict[Topic, Any] = {}
+        self._connections = asyncio.Semaphore(_QUERIES_AT_ONCE)
+
+    async def ask(self, name: str, arguments: dict[str, Any]) -> Any:
+        """Core leaves out of the answer whatever would give a secret away."""
+        async with self._connections:
+            return await self._pet.query("dashboard-discreetly", name=name, arguments=arguments)
 
     def watch(self, page: Listener, topics: frozenset[Topic]) -> None:
         """These, and no others."""
@@ -62,4 +65,4 @@ class Feeds:
         since = {"since": last.get("version", 0)}
         if topic == "news":
             return await self._pet.query("dashboard-news", **since)
-        return await ask(self._pet, "scene-view", since | {"wait": 300, "limit": 50})
+        return await self.ask("scene-view", since | {"wait": 300, "limit": 50})

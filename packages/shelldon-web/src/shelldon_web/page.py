@@ -13,7 +13,7 @@ from websockets.frames import CloseCode
 from shelldon_contracts import Allowance, Attachment, Inbox, Incoming, OwnerError, Pet
 
 from .audience import ROOM, Audience
-from .feeds import Feeds, ask
+from .feeds import Feeds
 from .requests import QUERIES, Ask, Listen, Request, Say, Shown, Watch
 from .settings import Settings
 
@@ -110,7 +110,7 @@ class Page:
 
     async def _answer(self, request: Ask) -> None:
         try:
-            self.tell("answer", id=request.id, data=await ask(self._pet, request.name, request.arguments))
+            self.tell("answer", id=request.id, data=await self._feeds.ask(request.name, request.arguments))
         except OwnerError as error:
             self.tell("answer", id=request.id, error=str(error))
         except (OverflowError, RecursionError):  # JSON holds more than the bus does.

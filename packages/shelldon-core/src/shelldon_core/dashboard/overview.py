@@ -28,6 +28,7 @@ _CHANGING_QUERIES = ("memory-", "import-")
 
 def _news(core: Core) -> Any:
     version = time.time_ns() // 1000  # From the clock, so that it differs after a restart.
+    erased = 0  # The version at which something was last forgotten.
     changed = asyncio.Event()
 
     def on_change(*_: object) -> None:
@@ -35,6 +36,11 @@ def _news(core: Core) -> Any:
         version += 1
         changed.set()
         changed.clear()
+
+    def on_forget(_: object) -> None:
+        nonlocal erased
+        on_change()
+        erased = version
 
     def on_query(_: Peer, query: Query, __: Envelope) -> None:
         if query.name.startswith(_CHANGING_QUERIES):
@@ -50,6 +56,7 @@ def _news(core: Core) -> Any:
             "name": core.settings.pet.name,
             "mood": core.status_parts["mood"](),
             "problems": len(core.problems.current),
+            "erased": erased,
             "version": version,
         }
 
@@ -64,6 +71,7 @@ def _news(core: Core) -> Any:
         core.events.on(event, on_change)
     for body in (InboundMessage, BrainHealth, Settle):
         core.hub.on(body, on_change)
+    core.on_forget.append(on_forget)
     core.hub.on(Query, on_query)
     return news
 

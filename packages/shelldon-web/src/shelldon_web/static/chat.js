@@ -6,13 +6,13 @@ import { markdown } from "./markdown.js";
 import { ask, isConnected, on, send } from "./pet.js";
 import { isForVault, keep, sendNext, unsent } from "./unsent.js";
 
-const MOST_BUBBLES = 500, SILENCE_MS = 12000;
+const MOST_BUBBLES = 500, SILENCE_MS = 12000, JUST_NOW_MS = 2000;
 const log = h(".log", { role: "log", "aria-label": "Chat" });
 const draft = h(".bubble.pet.draft", { hidden: true, "aria-hidden": "true" });
 // Reversed in the style sheet, so that it stays at its end unless the owner scrolls away.
 const scroller = h(".scroller", { tabindex: 0 }, h("", log, draft));
 const bubbles = new Map();
-let loaded = false, silence;
+let loaded = false, silence, newest, erased;
 
 export const chat = h("section.card.chat", scroller, composer(say));
 
@@ -30,6 +30,7 @@ function add({ id, by_pet, text, verbatim, choices = [], files = [], time = Date
 }
 
 function say(text, files) {
+  newest = null;
   add(keep(text, files));
   scroller.scrollTop = 0;
   sendNext();
@@ -43,17 +44,24 @@ function showDraft(text) {
   silence = setTimeout(() => (draft.hidden = true), SILENCE_MS);
 }
 
-// Also after something is forgotten, so that it leaves the screen too.
-export async function loadTalk() {
-  const talk = await ask("dashboard-talk", { channel: "web" });
+async function loadTalk() {
+  const talk = await ask("dashboard-talk", { channel: "web" }).catch((error) => void (isConnected() && toast(error.message, true)));
+  if (!talk) return;
+  // History has no reply to a command, nor one that was on its way.
+  const justCome = newest && Date.now() - newest.came < JUST_NOW_MS && talk.every(({ text }) => text !== newest.text);
   fill(log);
   bubbles.clear();
-  [...talk, ...unsent.values()].forEach(add);
+  [...talk, ...(justCome ? [newest] : []), ...unsent.values()].forEach(add);
   loaded = true;
 }
 
+// What is forgotten, or put in the vault, leaves the screen too.
+on("news", ({ data }) => {
+  if (loaded && data.erased && data.erased !== erased) loadTalk();
+  erased = data.erased;
+});
 on("open", async () => {
-  if (!loaded) await loadTalk().catch((error) => isConnected() && toast(error.message, true));
+  if (!loaded) await loadTalk();
   send("listen");
   sendNext();
 });
@@ -64,6 +72,6 @@ on("draft", ({ text }) => showDraft(text));
 on("close", () => (draft.hidden = true));
 on("message", (message) => {
   draft.hidden = true;
-  add({ ...message, by_pet: true });
+  add((newest = { ...message, by_pet: true, came: Date.now() }));
   send("shown", { id: message.id });
 });

@@ -37,7 +37,7 @@ export function composer(say) {
   const tray = h(".tray");
   const menu = h(".menu");
   const picker = h("input", { type: "file", multiple: true, hidden: true, onchange: () => attach(picker.files).then(() => (picker.value = "")) });
-  const box = h("textarea", { rows: 1, "aria-label": "Message", placeholder: "Say something, or type /", dir: "auto", oninput: redraw, onkeydown, onpaste });
+  const box = h("textarea", { rows: 1, "aria-label": "Message", placeholder: "Say something", dir: "auto", oninput: redraw, onkeydown, onpaste });
 
   async function attach(chosen) {
     for (const file of [...chosen]) {

@@ -55,7 +55,7 @@ export async function refresh() {
     h(
       ".halves",
       card("Spend per day", spendChart(days, spend)),
-      h("section.card", h(".row", h("h2.grow", "Memory per process"), button("Measure again", refresh, ".slight")), memoryChart(actors)),
+      h("section.card", h(".row", h("h2.grow", "Memory per process"), button("Refresh", refresh, ".slight")), memoryChart(actors)),
       card("Providers", list(providers.map(({ name, model, trouble }) => service(name, trouble || model, trouble ? pill("troubled") : pill("no trouble", "good"))), "The broker has not reported yet.")),
       card("Transports", list(transports.map(({ name, state, error, description }) => service(name, (state !== "running" && error) || description, pill(state))))),
     ),

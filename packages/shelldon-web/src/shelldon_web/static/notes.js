@@ -1,6 +1,5 @@
 // Searching, adding, rewording and forgetting notes.
 
-import { loadTalk } from "./chat.js";
 import { action, button, card, confirmed, count, fill, h, lineForm, list, moment, toast } from "./dom.js";
 import { ask } from "./pet.js";
 
@@ -11,8 +10,8 @@ let limit = PAGE, timer;
 
 export const root = h(
   ".stack",
-  card("Notes", search, results),
   card("Add a note", lineForm("New note", "I take my tea black", "Remember", (text) => change("memory-remember", { text }))),
+  card("Notes", search, results),
 );
 
 function oninput() {
@@ -22,10 +21,8 @@ function oninput() {
 }
 
 async function change(query, parameters) {
-  const outcome = await ask(query, parameters);
-  toast(outcome);
+  toast(await ask(query, parameters));
   await redraw();
-  if (/^(Forgotten|Kept in the vault)/.test(outcome)) await loadTalk();
 }
 
 function edit(item, note) {

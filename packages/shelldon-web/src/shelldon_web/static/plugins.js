@@ -8,7 +8,7 @@ const OURSELVES = "web";
 const shelf = h(".shelf");
 const cards = new Map();
 
-export const root = h(".page", shelf, h("p.empty", "Add more with ", h("code", "shelldon plugins install"), ". Secrets are set with ", h("code", "shelldon plugins configure"), "."));
+export const root = h(".page.narrow", shelf, h("p.empty", "A plugin shows its settings once it is on. Add more with ", h("code", "shelldon plugins install"), ". Secrets are set with ", h("code", "shelldon plugins configure"), "."));
 
 async function change(name, parameters) {
   const problems = await ask("dashboard-change-plugin", { name, ...parameters }).catch((error) => {
@@ -28,7 +28,7 @@ function pluginCard(name) {
   async function onchange() {
     const on = toggle.checked;
     switching = toggle.ariaBusy = true;
-    if (on || name !== OURSELVES || (await confirmed("Switch the dashboard off?", "`shelldon web` brings it back.", "Switch off"))) {
+    if (on || name !== OURSELVES || (await confirmed("Switch the dashboard off?", "To bring it back, run: shelldon web", "Switch off"))) {
       const problems = await change(name, { on }).catch((error) => ({ "": error.message }));
       if (problems[""]) toast(problems[""], true);
       else isOn = on;
@@ -48,7 +48,7 @@ function pluginCard(name) {
     fill(state, h("h2", name), h("small", plugin.version), pill(plugin.state));
     fill(
       about,
-      h("p.quiet", plugin.description || (isOn ? "" : "Switch it on to see what it does, and its settings.")),
+      h("p.quiet", plugin.description),
       plugin.claims.length > 0 && h(".row", plugin.claims.map((claim) => h("span.chip", claim))),
       plugin.error && h("p.notice", plugin.state === "running" ? `Last error: ${plugin.error}` : plugin.error),
     );
@@ -64,7 +64,9 @@ function pluginCard(name) {
 
 export async function refresh() {
   const plugins = await ask("dashboard-plugins");
-  const nodes = plugins.map((plugin) => {
+  // Those that are on come first, but no card moves once it shows.
+  const place = ({ name, state }) => (cards.has(name) ? [...cards.keys()].indexOf(name) : cards.size + (state === "off"));
+  const nodes = plugins.sort((one, other) => place(one) - place(other)).map((plugin) => {
     if (!cards.has(plugin.name)) cards.set(plugin.name, pluginCard(plugin.name));
     cards.get(plugin.name).update(plugin);
     return cards.get(plugin.name).node;
