@@ -77,6 +77,8 @@ def python313(session: nox.Session) -> None:
         "--no-deps", *(f"--editable={path.parent}" for path in Path().glob("packages/*/pyproject.toml"))
     )
     tests(session)
+
+
 def browser(session: nox.Session) -> None:
     """The tests that drive the dashboard in the system's Chromium."""
     session.run("pytest", "-m", "browser", *session.posargs)

@@ -1,11 +1,15 @@
-"""`kill -9` of each process at each stage of a turn, and a disk that fills."""
+"""`kill -9` of each process at each stage of a turn, a disk that fills, and a damaged database."""
 
 import os
 import resource
 import signal
+from contextlib import suppress
+from pathlib import Path
 from threading import Event
 
 import pytest
+from campaign import descendants
+from fake_telegram import FakeTelegram
 from harness import is_alive, until
 
 from shelldon_contracts import Activity, Draft, Receipt
@@ -98,3 +102,54 @@ def test_a_full_disk_loses_nothing_that_was_acknowledged(pet, model, owner):
     assert len(model.requests) == 1
     assert pet.pids("core") == [core]
     assert "disk" not in pet.query("status")["problems"]
+
+
+def test_a_core_that_dies_on_a_full_disk_waits_for_room(pet, model, owner):
+    model.script(Reply(gate=Event()))
+    kept = owner.store("acknowledged")
+    model.wait_for_requests(1)
+    resource.prlimit(pet.process.pid, resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
+    cores = {pet.kill("core")}
+    while len(cores) < 4:
+        assert pet.process.poll() is None
+        cores.update(pet.pids("core"))
+    for pid in pet.pids():
+        with suppress(ProcessLookupError):
+            resource.prlimit(pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    assert owner.reply(kept).text == "Hello!"
+
+
+def test_short_lived_helpers_that_are_killed_are_run_again(pet):
+    def kill(module):
+        for pid in descendants(pet.process.pid):
+            with suppress(OSError):
+                if module in Path(f"/proc/{pid}/cmdline").read_text():
+                    os.kill(pid, signal.SIGKILL)
+                    return True
+        return False
+
+    with FakeTelegram() as telegram:
+        pet.process = telegram.attach_to(pet).spawn("shelldon", "run")
+        until(lambda: kill("survey"), "the survey of plugins")
+        until(lambda: kill("secrets_helper"), "the reader of secrets")
+        assert telegram.ask("hi") == "Hello!"
+
+
+def test_damage_that_only_a_worker_meets_costs_no_waiting_message_and_no_reminder(pet, owner):
+    def spoil(text):
+        pet.sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        pet.home.database.write_bytes(pet.home.database.read_bytes().replace(text, b"\xff" * len(text)))
+
+    owner.ask("/remind in 2 hours tea")
+    owner.ask("the first words")
+    spoil(b"the first words")
+    assert owner.ask("the second words") == "Hello!"
+    assert "missing: history." in pet.query("status")["problems"]["database"]
+    assert "tea" in owner.ask("/reminders")
+    assert pet.history() == ["Hello!", "the second words", "Hello!"]
+
+    pet.stop()
+    pet.command("memory", "remember", "Plays the oboe")
+    spoil(b"Plays the oboe")
+    assert "Plays the oboe" in pet.command("memory", "recall", "oboe").stdout
+    assert len(list(pet.home.root.glob("db-damaged-*"))) == 2

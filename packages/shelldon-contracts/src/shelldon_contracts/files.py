@@ -29,12 +29,20 @@ def read_text(path: Path, limit: int = MAX_TEXT_FILE_BYTES) -> str:
         raise OwnerError(f"{path} cannot be read: {error.strerror}.") from None
 
 
+def _remove_dead_drafts(path: Path) -> None:
+    """A writer that was killed leaves its draft, which may hold what is later forgotten."""
+    for draft in path.parent.glob(".*.new"):
+        if (pid := draft.stem.rpartition(".")[2]).isdecimal() and not Path("/proc", pid).exists():
+            draft.unlink(missing_ok=True)
+
+
 def write_atomically(path: Path, data: bytes, provided: Callable[[], bool] = lambda: True) -> bool:
     """After a power cut the file holds the old bytes or the new. Only its owner can read it.
 
     `provided` is asked at the last moment; if it says no, nothing changes and the result is False.
     """
     path = path.resolve()
+    _remove_dead_drafts(path)
     draft = path.with_name(f".{path.name}.{os.getpid()}.new")
     try:
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:

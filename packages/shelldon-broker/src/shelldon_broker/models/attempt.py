@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
-from shelldon_contracts.bodies.brain import Completion, Delta, Job, Progress, Provider
+from shelldon_contracts.bodies.brain import Completion, Delta, Job, Opaque, Progress, Provider, ToolCall
 from shelldon_contracts.bodies.chat import MAX_MESSAGE_CHARS
 from shelldon_contracts.runtime.logs import without_keys
 
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from .wire.client import Client
 
 MAX_CALL_BYTES = 1024 * 1024
+_PLAUSIBLE_TOKENS = range(20_000_000)
 # After the stop reason come only the usage and the stream's end, which frees the connection for reuse.
 _WIND_DOWN_SECONDS = 2.0
 
@@ -70,12 +71,12 @@ class Attempt:
 
     def _tally(self, used: Usage, size: int) -> None:
         exchange = self._exchange
-        reported, estimate = exchange.usage, estimate_tokens(exchange.generated)
-        used.input = max(reported.input, 0) or estimate_tokens(size)
-        used.output = (
-            reported.output if exchange.stop and reported.output > 0 else max(reported.output, estimate)
-        )
-        used.cache_writes = max(reported.cache_writes, 0)
+        counts = msgspec.structs.astuple(exchange.usage)
+        reported = Usage(*(count if count in _PLAUSIBLE_TOKENS else 0 for count in counts))
+        estimate = estimate_tokens(exchange.generated)
+        used.input = reported.input or estimate_tokens(size)
+        used.output = reported.output if exchange.stop and reported.output else max(reported.output, estimate)
+        used.cache_writes = reported.cache_writes
 
     async def _call(self, client: "Client", body: bytes) -> None:
         deadline = asyncio.timeout(self._provider.deadline_seconds)
@@ -135,14 +136,22 @@ class Attempt:
             raise Fault(Kind.FILTERED if exchange.stop is Stop.FILTERED else Kind.TOO_LONG)
         truncated = exchange.stop is Stop.TRUNCATED
         text = "" if truncated and self._may_be_reasoning else exchange.visible.finish()[:MAX_MESSAGE_CHARS]
-        calls, opaque = exchange.tool_calls(), exchange.opaque()
+        calls, opaque = self._calls()
         if exchange.stop is Stop.DONE and text and not exchange.visible.saw_tag:
             self._brain.begins_in_thought = False
         # After its tools have run, a model may have nothing to add.
         if not text and not calls and (truncated or not self._follows_tools):
             raise Fault(Kind.OVERTHOUGHT if truncated else Kind.EMPTY)
         if calls:
-            if len(msgspec.msgpack.encode((calls, opaque))) > MAX_CALL_BYTES:
-                raise Fault(Kind.BAD_CALL, "the tool calls are too large")
             self._draft.flush()  # No final reply follows to complete it.
         return Completion(text, calls, opaque, truncated, self._provider.name)
+
+    def _calls(self) -> tuple[tuple[ToolCall, ...], Opaque | None]:
+        """These hold parts of the reply as they came, and core cuts off a broker that sends it nonsense."""
+        try:
+            packed = msgspec.msgpack.encode((self._exchange.tool_calls(), self._exchange.opaque()))
+            if len(packed) > MAX_CALL_BYTES:
+                raise Fault(Kind.BAD_CALL, "the tool calls are too large")
+            return msgspec.msgpack.decode(packed, type=tuple[tuple[ToolCall, ...], Opaque | None])
+        except (TypeError, OverflowError, RecursionError, msgspec.DecodeError) as error:
+            raise Fault(Kind.BAD_CALL, repr(error)) from None

@@ -9,6 +9,8 @@ from ..home import Home
 from .environment import module_command, stash_descriptor
 from .logs import hide_in_logs
 
+_TRIES = 10
+
 
 def fetch_secrets(home: Home, names: Iterable[str]) -> dict[str, str]:
     """Those of `names` that are set, in `secrets.env` or else the environment. Logs hide them from now on.
@@ -16,14 +18,18 @@ def fetch_secrets(home: Home, names: Iterable[str]) -> dict[str, str]:
     A short-lived helper does the reading, so this blocks for the start of a Python process.
     """
     stash = stash_descriptor()
-    helper = subprocess.run(
-        module_command(f"{__package__}.secrets_helper", str(home.root), *names),
-        pass_fds=() if stash is None else (stash,),
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
+    command = module_command(f"{__package__}.secrets_helper", str(home.root), *names)
+    for _ in range(_TRIES):
+        helper = subprocess.run(
+            command,
+            pass_fds=() if stash is None else (stash,),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        if helper.returncode >= 0:  # Else it was killed, as for want of memory: no fault of the file.
+            break
     if helper.returncode:
         raise OwnerError(helper.stderr.strip() or f"{home.secrets} could not be read.")
     secrets: dict[str, str] = json.loads(helper.stdout)

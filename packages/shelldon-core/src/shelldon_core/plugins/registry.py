@@ -6,6 +6,7 @@ import subprocess
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -15,6 +16,7 @@ from shelldon_contracts.runtime.environment import harmless_environment, module_
 from shelldon_contracts.text import suggestion
 
 from ..store.database import StorageError
+from ..supervisor.backoff import Backoff
 from .claims import conflicts
 from .facts import Condition, Facts, SurveyRequest
 from .failures import first_line
@@ -74,6 +76,7 @@ class Registry:
         self._one_at_a_time = asyncio.Lock()
         self._background: set[asyncio.Task[None]] = set()
         self._problems: set[str] = set()
+        self._surveys = Backoff()
 
     def named(self, name: str) -> Member | None:
         return next(
@@ -125,9 +128,13 @@ class Registry:
         helper.stdin.write(msgspec.json.encode(request))
         helper.stdin.close()
         async for line in helper.stdout:
-            for facts in msgspec.json.decode(line, type=list[Facts]):
+            for facts in msgspec.json.decode(line, type=list[Facts]) if line.endswith(b"\n") else ():
                 yield facts
-        failed = await helper.wait()
+        if (failed := await helper.wait()) < 0:  # It was killed, as for want of memory.
+            again = partial(self.refresh_soon, afresh=False)
+            asyncio.get_running_loop().call_later(self._surveys.delay_after(0), again)
+        else:
+            self._surveys = Backoff()
         self._core.problems.set(
             "plugins", "They could not all be listed. Run `shelldon reload`." if failed else ""
         )
