@@ -9,7 +9,7 @@ import nox
 nox.options.default_venv_backend = "none"
 nox.options.error_on_missing_interpreters = True
 
-BENCHMARKS = ("turns", "old_pet", "tools", "plugins", "display", "scenes", "web")
+BENCHMARKS = ("turns", "old_pet", "tools", "plugins", "display", "pi_build", "scenes", "web")
 # Tests mostly wait for processes, so more workers than cores still pays.
 WORKERS = min(2 * len(os.sched_getaffinity(0)), 8)
 

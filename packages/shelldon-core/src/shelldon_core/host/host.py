@@ -49,6 +49,7 @@ class Host:
         self.pet_name, self.timezone = "", "UTC"
         self._home = launch.home
         self._role = role
+        self._core_died = False
         self._keepsake = launch.keepsake
         self._watch = Watch(launch, self._on_failure)
         self._secrets: dict[str, str] | None = None
@@ -74,6 +75,8 @@ class Host:
                                 running.hear(body)
                     case PluginCall() if body.plugin in self._running:
                         self.spawn(body.plugin, self._running[body.plugin].answer(body))
+            else:
+                self._core_died = True
         finally:
             if tasks := [task for name in self._running for task in self._watch.tasks_of(name)]:
                 for task in tasks:

@@ -42,7 +42,7 @@ class Reflexes:
         core.events.on(
             events.PresenceChanged, lambda change: self.nudge(0.2 * change.present, 0.3 * change.present)
         )
-        core.events.on(events.BatteryChanged, self._on_battery)
+        core.events.on(events.BatteryChanged, self.on_battery)
         core.scheduler.add_reflex("heartbeat", Every(HEARTBEAT_SECONDS), self._heartbeat)
         core.turn_context.append(lambda _: [f"You feel {self.settle().replace('asleep', 'sleepy')}."])
         core.on_stop.append(lambda: self._checkpoint(0.001))
@@ -74,8 +74,11 @@ class Reflexes:
             0 if night else (dusk - hour) % 24 or 24, (hour - dawn) % 24, max(alone, 0), self._low_battery
         )
 
-    def _on_battery(self, battery: events.BatteryChanged) -> None:
-        self._low_battery = not battery.plugged_in and battery.percent < _LOW_BATTERY_PERCENT
+    def on_battery(self, battery: events.BatteryChanged | None) -> None:
+        """None for a level that is no longer known."""
+        self._low_battery = bool(
+            battery and not battery.plugged_in and battery.percent < _LOW_BATTERY_PERCENT
+        )
         self.settle()
 
     def _heartbeat(self) -> None:

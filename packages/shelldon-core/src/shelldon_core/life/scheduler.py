@@ -45,7 +45,7 @@ class Scheduler:
         self._battery: BatteryChanged | None = None
         self._started: float | None = None
         self._hushed_until = 0.0
-        core.events.on(BatteryChanged, self._on_battery)
+        core.events.on(BatteryChanged, self.on_battery)
 
     def add_reflex(self, name: str, cadence: Cadence, action: Callable[[], None]) -> None:
         self._jobs[name] = _Job(name, cadence, self._core.now(), reflex=action)
@@ -166,7 +166,7 @@ class Scheduler:
         self._budget.spend(self._core.local_now())
         self._core.state.put(_BUDGET, self._budget)
 
-    def _on_battery(self, battery: BatteryChanged) -> None:
+    def on_battery(self, battery: BatteryChanged | None) -> None:
         self._battery = battery
         self.replan()
 

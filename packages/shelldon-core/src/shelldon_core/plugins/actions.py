@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from shelldon_contracts.bodies import plugins as wire
 from shelldon_contracts.bodies.display import CORES_REGIONS, Region
-from shelldon_contracts.bodies.events import Event
+from shelldon_contracts.bodies.events import BatteryChanged, Event
 from shelldon_contracts.bodies.ops import SetFace
 from shelldon_contracts.bodies.turns import Turn
 from shelldon_contracts.bus.envelope import Envelope
@@ -42,6 +42,8 @@ class _AskedThought(Thought):
 def install(core: Core) -> None:
     registry = core.plugins.registry
     context: dict[str, str] = {}
+    gauges: dict[str, str] = {}
+    """The plugins that have read the battery, and the trouble that each had then."""
 
     def on_action(peer: Peer, body: wire.PluginAction, _: Envelope) -> None:
         member = registry.named(body.plugin)
@@ -56,6 +58,8 @@ def install(core: Core) -> None:
                 core.regions.put(facts.regions[region], content)
             case wire.Emit(data) if Event(data).key in facts.emits:
                 core.events.emit(data)
+                if isinstance(data, BatteryChanged):
+                    gauges[facts.name] = member.error
             case wire.Nudge(valence, arousal, energy, face):
                 core.reflexes.nudge(valence, arousal, energy)
                 if face:
@@ -95,6 +99,13 @@ def install(core: Core) -> None:
         claimed = {region for facts in alive for region in facts.regions.values()}
         for region in set(Region) - claimed - set(CORES_REGIONS):
             core.regions.put(region, None)
+        for name, trouble in list(gauges.items()):
+            if not (member := registry.named(name)) or not member.wanted or member.error not in ("", trouble):
+                del gauges[name]
+                core.scheduler.on_battery(None)
+                core.reflexes.on_battery(None)
+            else:
+                gauges[name] = member.error
 
     core.hub.on(wire.PluginAction, on_action)
     core.turn_context.append(
