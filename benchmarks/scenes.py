@@ -34,8 +34,8 @@ def in_character(request):
     return Reply(json.dumps({"kind": kind, "text": next(sentences), "importance": 3}), pieces=1)
 
 
-def play(pet, name, ticks, **options):
-    view = pet.query("scene-start", name=name, ticks=ticks, background=False, **options)
+def play(pet, name, ticks):
+    view = pet.query("scene-start", name=name, ticks=ticks, background=False)
     # Asking seldom keeps the watcher's own cost out of the figure.
     while view["ticks_left"]:
         time.sleep(0.05)
@@ -43,9 +43,11 @@ def play(pet, name, ticks, **options):
     assert not view["reason"] and not view["stats"]["fallbacks"], view
 
 
-def ms_per_act(pet, name, **options):
+def ms_per_act(pet, name, *, fresh=False):
     """Elapsed, by the ledger's times, and CPU, of all the pet's processes. The model answers at once."""
-    play(pet, name, 1, **options)
+    if fresh:
+        pet.query("scene-erase", name=name)
+    play(pet, name, 1)
     cpu = cpu_ms(pet)
     play(pet, name, TICKS)
     cpu = (cpu_ms(pet) - cpu) / (TICKS * len(CAST))

@@ -1,7 +1,8 @@
 """`shelldon scene`."""
 
+import io
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import Any
 
 import click
 
@@ -13,7 +14,7 @@ from .data import as_json_option, ask_core, report
 
 _TICKS = click.IntRange(1, 100_000)
 _words_argument = click.argument("words", nargs=-1, callback=lambda _, __, words: encodable(" ".join(words)))
-_fresh_option = click.option("--fresh", is_flag=True, help="Begin anew, even if it is unfinished.")
+_fresh_option = click.option("--fresh", is_flag=True, help="Begin anew, with the settings of its file.")
 
 
 @click.group()
@@ -103,7 +104,7 @@ def pause() -> None:
 
 @scene.command()
 def stop() -> None:
-    """End the scene. Its ledger stays until it is started again."""
+    """End the scene. Its ledger stays."""
     _show(ask_core("scene-stop"))
 
 
@@ -152,10 +153,21 @@ def export(name: str, file: str) -> None:
 
 
 @scene.command()
+@click.argument("name")
+@click.confirmation_option(prompt="Erase every run of it, for good?")
+def erase(name: str) -> None:
+    """Erase NAME's ledger and settings. Its scenario stays."""
+    ask_core("scene-erase", name=encodable(name))
+    click.echo("Erased.")
+
+
+@scene.command()
 @click.argument("file", type=click.File("rb"))
 @as_json_option
-def replay(file: IO[bytes], as_json: bool) -> None:
-    """Print the projection of an exported ledger. No model is called."""
+def replay(file: io.BufferedReader, as_json: bool) -> None:
+    """Print the projection of an exported ledger's last run. No model is called."""
+    import json
+
     import msgspec
 
     from shelldon_contracts.bodies.scenes import SceneEvent
@@ -163,11 +175,12 @@ def replay(file: IO[bytes], as_json: bool) -> None:
     from ..scenes import live_view, observer
 
     def events() -> Iterator[SceneEvent]:
-        for number, line in enumerate(file, 1):
+        lines = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]), errors="replace")
+        for number, line in enumerate(lines, 1):
             try:
-                if line := line.removeprefix(b"\xef\xbb\xbf").strip():
+                if line.strip():
                     yield msgspec.json.decode(line, type=SceneEvent)
-            except (msgspec.DecodeError, UnicodeError) as error:
+            except msgspec.DecodeError as error:
                 raise OwnerError(
                     f"{file.name}, line {number}: {error}. Give what `scene export` wrote."
                 ) from None

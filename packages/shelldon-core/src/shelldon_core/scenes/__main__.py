@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import signal
 import sys
 from contextlib import suppress
 from typing import Any
@@ -35,13 +36,17 @@ async def _run(home: Home, as_json: bool, arguments: dict[str, Any]) -> None:
         view = await in_daemon_thread(query, home, "scene-start", 60, background=False, **arguments)
         try:
             await _watch(home, view, LiveView(as_json=as_json))
-        except (asyncio.CancelledError, BrokenPipeError):
+        except (asyncio.CancelledError, OSError):  # The latter when its output has gone.
             with suppress(OwnerError):
                 query(home, "scene-pause", 3)
             raise
 
     async with link.leaving():
         tasks = asyncio.create_task(keep_the_pet_up()), asyncio.create_task(follow())
+        # A closed terminal pauses the scene as Ctrl-C does, or it would play on for nobody.
+        for number in (signal.SIGHUP, signal.SIGTERM):
+            if signal.getsignal(number) is not signal.SIG_IGN:
+                asyncio.get_running_loop().add_signal_handler(number, tasks[1].cancel)
         try:
             (await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED))[0].pop().result()
         finally:
@@ -50,12 +55,12 @@ async def _run(home: Home, as_json: bool, arguments: dict[str, Any]) -> None:
 
 
 async def _watch(home: Home, view: dict[str, Any], live: LiveView) -> None:
-    name, seen = view["name"], view["stats"]["events"]
+    name, seen = view["name"], view["projection"]["seq"]
     while True:
         if view["name"] != name:
             raise OwnerError(f"{name} has left the stage: another scene was started, or the pet restarted.")
         seen = view["ledger"][-1]["seq"] if view["ledger"] else seen
-        behind = seen < view["stats"]["events"]
+        behind = seen < view["projection"]["seq"]
         live.show(view, last=not (behind or view["ticks_left"]))
         if not (behind or view["ticks_left"]):
             break
@@ -81,7 +86,7 @@ if __name__ == "__main__":
         asyncio.run(_run(Home.locate(), *json.loads(sys.argv[1])))
     except (OwnerError, ProtocolError) as error:
         sys.exit(printable(str(error)))
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, asyncio.CancelledError):
         sys.exit(130)
     except BrokenPipeError:
         os._exit(141)  # A normal exit would try the flush again.

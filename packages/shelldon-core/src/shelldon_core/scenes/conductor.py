@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from shelldon_contracts.bodies.scenes import FALLBACK, REFLECTED, Act, Happening
 from shelldon_contracts.plugin.scenarios import Agent, Stage
+from shelldon_contracts.text import printable
 
 from .governor import TurnFull
 from .recollection import recollect
@@ -71,7 +72,7 @@ class Conductor:
             happening = happening and self._vetted(happening, name, tuple(scene.script.coded_emits))
         with scene.changing():
             progress.due = (progress.due or [])[1:]
-            if happening:
+            if happening and progress.state != "ended":  # The visitor may have ended it meanwhile.
                 scene.record(name, happening)
 
     async def _play(self, agent: Agent) -> Happening:
@@ -86,7 +87,7 @@ class Conductor:
     def _vetted(
         self, happening: Happening, name: str, kinds: tuple[str, ...], instead: str = ""
     ) -> Happening:
-        if happening.kind in kinds and happening.text.strip():
+        if happening.kind in kinds and printable(happening.text).strip():
             return replace(happening, fault="")
         fault = happening.fault or ("empty" if happening.kind in kinds else "wrong-kind")
         return Happening(FALLBACK, instead or f"{name} is lost for words.", 1, fault)
@@ -107,7 +108,7 @@ class Conductor:
             max_chars=agent.max_chars,
             scene=tuple(latest),
             belief=belief.text if belief else "",
-            memory=tuple(recollect(scene.ledger, agent.memory, [*latest, *visitor])),
+            memory=tuple(recollect(scene.ledger, agent.memory, [*latest, *visitor], view.earlier)),
             visitor=visitor,
             extra=agent.extra,
             tools=tuple(agent.tools) if calls_left > 1 and kinds != (REFLECTED,) else (),
@@ -116,7 +117,8 @@ class Conductor:
         )
 
     def _stage(self, turn: int) -> Stage:
-        return Stage(turn, self._scene.ledger.tail(_EVENTS_FOR_CODE), self._scene.projection.counts)
+        view = self._scene.projection
+        return Stage(turn, self._scene.ledger.tail(_EVENTS_FOR_CODE, view.earlier), view.counts)
 
     def _end_tick(self) -> None:
         scene = self._scene

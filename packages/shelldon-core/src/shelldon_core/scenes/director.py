@@ -5,20 +5,20 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from shelldon_contracts.bodies.scenes import MAX_HAPPENING_CHARS, Happening, SceneEvent
+from shelldon_contracts.bodies.scenes import Happening, SceneEvent
 from shelldon_contracts.errors import OwnerError
-from shelldon_contracts.text import printable
 
 from ..daemon.core import Core
 from ..store.database import Database, StorageError
-from .feature import AWAKE, ON_STAGE
+from . import AWAKE
+from .feature import ON_STAGE
 from .ledger import Ledger, ledgers_in
+from .limits import MAX_TICKS, check_ticks, checked_words
 from .playing import play_out
 from .scene import Scene
-from .script import NARRATOR, OPENED, SPOKE, VISITOR, Script, Tuning
+from .script import SPOKE, VISITOR, Script, Tuning
 from .troupe import Troupe
 
-MAX_TICKS = 100_000
 JOB = "scene"
 
 
@@ -31,7 +31,7 @@ class Director:
         self.on_pause: Callable[[Scene], None] = lambda _: None
         self.trouble = ""
         """Why the last ticks were given up."""
-        self.troupe = Troupe(core, self.changed)
+        self.troupe = Troupe(core, self.changed, self._as_it_stands)
         self._core = core
         self._task: asyncio.Task[None] | None = None
         self._fleeting: Database | None = None
@@ -57,31 +57,36 @@ class Director:
     def ledgers(self) -> list[Ledger]:
         return [*ledgers_in(self._core.db), *(ledgers_in(self._fleeting) if self._fleeting else ())]
 
+    def ledgers_called(self, name: str) -> list[Ledger]:
+        if found := [ledger for ledger in self.ledgers() if ledger.name == name]:
+            return found
+        raise OwnerError(
+            f"No scene '{name[:40]}' has a ledger. `shelldon scene list` shows which have played."
+        )
+
     def start(
         self, script: Script, words: str = "", ticks: int | None = None, *, fresh: bool, background: bool
     ) -> Scene:
         """An unfinished scene goes on from where it was, unless it is given a new question."""
-        words, ledger = _checked_words(words) if words else "", self.ledger_of(script.name, script.ledger)
-        _check_ticks(ticks or 1)
+        words, ledger = checked_words(words) if words else "", self.ledger_of(script.name, script.ledger)
+        check_ticks(ticks or 1)
         with self._core.db.transaction(), ledger.db.transaction():
             self._core.db.after_rollback(self.rolled_back)
             if old := self.scene:
                 background |= old.name == script.name and old.progress.state == "running"
                 self._set_aside(old)
-            scene = Scene(ledger, script, self) if ledger.exists() and not fresh else None
-            if (
-                scene is None
-                or scene.progress.state == "ended"
-                or (words and script.asks and not scene.awaits_answer)
-            ):
+            if is_new := not ledger.exists():
                 ledger.start_afresh()
-                scene = Scene(ledger, script, self)
-            self.scene = scene
+            if fresh:
+                ledger.put("tuning", Tuning())
+            self.scene = scene = Scene(ledger, script, self)
+            scene.progress.told = scene.projection.seq
+            asks_anew = words and script.asks and not scene.awaits_answer
+            if is_new or fresh or asks_anew or scene.progress.state == "ended":
+                scene.begin_run()
             with scene.changing() as progress:
                 ledger.put("script", script)
-                progress.state, progress.told = "running" if background else "paused", scene.projection.seq
-                if not scene.projection.seq:
-                    scene.record(NARRATOR, Happening(OPENED, script.opening))
+                progress.state = "running" if background else "paused"
                 if words:
                     scene.record(VISITOR, Happening(SPOKE, words, 4))
                 usual = 0 if scene.awaits_answer else script.opening_ticks
@@ -91,15 +96,15 @@ class Director:
         return scene
 
     def step(self, ticks: int, *, unasked: bool = False) -> None:
-        _check_ticks(ticks)
+        check_ticks(ticks)
         scene = self.on_stage()
         with scene.changing(synced=not unasked) as progress:
             progress.told = progress.told if self.busy else scene.projection.seq
             self._owe(scene, ticks, unasked=unasked)
 
     def say(self, words: str, ticks: int | None = None) -> None:
-        scene, words = self.on_stage(), _checked_words(words)
-        _check_ticks(ticks or 1)
+        scene, words = self.on_stage(), checked_words(words)
+        check_ticks(ticks or 1)
         usual = scene.script.opening_ticks if scene.awaits_answer else 1
         usual += scene.progress.due is not None and not self.busy  # The cast hears it only in a new tick.
         with scene.changing(synced=True) as progress:
@@ -113,6 +118,19 @@ class Director:
             self._cancel()
             scene.halt("ended" if for_good else "paused", "You stopped it." if for_good else "")
             self._note_wakefulness()
+
+    def erase(self, name: str) -> None:
+        is_on_stage = self.scene and self.scene.name == name
+        if self.scene and is_on_stage and (self.busy or self.scene.progress.state == "running"):
+            raise OwnerError(f"{name} is playing. Stop it first, with `shelldon scene stop`.")
+        with self._core.db.transaction():
+            for ledger in self.ledgers_called(name):
+                with ledger.db.transaction():
+                    ledger.erase()
+        self._core.db.truncate_log()
+        if is_on_stage:
+            self.scene, self.trouble = None, ""
+            self.changed()
 
     def tune(self, tuning: Tuning) -> None:
         scene = self.on_stage()
@@ -138,16 +156,24 @@ class Director:
 
     def rolled_back(self) -> None:
         self._cancel()
-        self.scene, self.trouble = (
-            self._reopen(),
-            "It could not be stored. Check the disk, and step it again.",
-        )
         self._awake = self._core.state.get(AWAKE, bool, False)
+        self.scene = self._reopen()
+        self.trouble = "It could not be stored. Check the disk, and step it again."
         asyncio.get_running_loop().call_soon(self.changed)
 
     def _reopen(self) -> Scene | None:
         name, kind = self._core.state.get(ON_STAGE, tuple[str, str], ("", ""))
-        return Scene.open(self.ledger_of(name, kind), self) if name else None
+        scene = Scene.open(self.ledger_of(name, kind), self) if name else None
+        if scene and kind == "sqlite" and not self._awake and scene.progress.state != "ended":
+            # As after a restore: the owner may have stopped it since the backup.
+            scene.halt("paused", scene.progress.reason, scene.progress.cap)
+        return scene
+
+    def _as_it_stands(self, scene: Scene) -> Scene | None:
+        """The same run, of which `scene` may be an outdated object."""
+        is_on_stage = self.scene and (self.scene.name, self.scene.ledger.db) == (scene.name, scene.ledger.db)
+        found = self.scene if is_on_stage else Scene.open(scene.ledger, self)
+        return found if found and found.projection.earlier == scene.projection.earlier else None
 
     def _set_aside(self, scene: Scene) -> None:
         self._cancel()
@@ -187,16 +213,3 @@ class Director:
             self.trouble = str(error)
         self._task = None
         self.changed()
-
-
-def _check_ticks(ticks: int) -> None:
-    if not 0 < ticks <= MAX_TICKS:
-        raise OwnerError(f"Give a number of ticks from 1 to {MAX_TICKS:,}.")
-
-
-def _checked_words(words: str) -> str:
-    if not printable(words).strip():
-        raise OwnerError("Say something, as in `/scene say Hello, everyone`.")
-    if len(words) > MAX_HAPPENING_CHARS:
-        raise OwnerError(f"That is too long for a scene: the limit is {MAX_HAPPENING_CHARS:,} characters.")
-    return words

@@ -8,14 +8,13 @@ from shelldon_contracts.bus.envelope import Actor
 
 from ..daemon.core import Core
 from ..daemon.hub import Peer
+from . import AWAKE
 
 if TYPE_CHECKING:
     from ..memory.traces import Trace
     from .slash import SceneCommand
 
 ON_STAGE = "scene"
-AWAKE = "scene-awake"
-"""Whether a scene is to go on after a restart."""
 
 
 def install(core: Core) -> None:

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from shelldon_contracts.bodies.scenes import SceneEvent
-from shelldon_contracts.memory.words import terms
+from shelldon_contracts.memory.words import terms, word_forms
 
 from ..daemon.core import Core
+from ..memory.secrets import looks_sensitive
 from ..memory.traces import Trace
 from .director import Director
 from .ledger import Ledger
@@ -23,7 +24,10 @@ def mentions(director: Director, words: Trace) -> list[str]:
 
 def forget(core: Core, director: Director, traces: Sequence[Trace]) -> None:
     """In the erasure's transaction, which may be a rehearsal. So what is in RAM waits for its commit."""
-    for ledger, found in _repeating(director, traces):
+    # A secret that was only ever told to a scene is known by the events that state it.
+    stated = {event.text for _, found in _repeating(director, traces) for event in found}
+    secrets = [Trace(text, secret=True) for text in stated if looks_sensitive(text)]
+    for ledger, found in _repeating(director, [*traces, *secrets]):
         if ledger.db is core.db:
             _blank(director, ledger, found)
         else:
@@ -31,9 +35,9 @@ def forget(core: Core, director: Director, traces: Sequence[Trace]) -> None:
 
 
 def _repeating(director: Director, traces: Sequence[Trace]) -> Iterator[tuple[Ledger, list[SceneEvent]]]:
-    words = [
-        word for trace in traces for word in terms(trace.fact) if word in trace.words or not word.isalpha()
-    ]
+    words = {form for trace in traces for word in trace.words for form in word_forms(word)}
+    words.update(word for trace in traces for word in terms(trace.fact) if not word.isalpha())
+    words.update(word for trace in traces for code in trace.codes for word in code)
     for ledger in director.ledgers() if words else ():
         if found := [event for event in ledger.mentioning(words) if _repeats(event.text, traces)]:
             yield ledger, found

@@ -44,14 +44,22 @@ class Governor:
         tripped = {
             "max_turns": spent.turn > caps.max_turns,
             "max_calls": spent.calls >= caps.max_calls,
-            "max_tokens": spent.tokens + spent.most_tokens > caps.max_tokens,
-            "max_cost_usd": spent.cost + spent.most_cost > caps.max_cost_usd + 1e-9,
         }
-        for cap, is_tripped in tripped.items():
+        for cap, is_tripped in (tripped | self._spend_caps()).items():
             if is_tripped:
                 raise CapTripped(cap, getattr(caps, cap))
         if spent.calls_this_turn >= caps.max_calls_per_turn:
             raise TurnFull("max_calls_per_turn", caps.max_calls_per_turn)
+
+    def can_afford_a_call(self) -> bool:
+        return not any(self._spend_caps().values())
+
+    def _spend_caps(self) -> dict[str, bool]:
+        caps, spent = self._caps, self._spent
+        return {
+            "max_tokens": spent.tokens + spent.most_tokens > caps.max_tokens,
+            "max_cost_usd": spent.cost + spent.most_cost > caps.max_cost_usd + 1e-9,
+        }
 
     def calls_left(self) -> int:
         """For one act, whose tools may take several."""

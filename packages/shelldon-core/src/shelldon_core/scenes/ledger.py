@@ -1,4 +1,4 @@
-"""One scene's events, in order. A ledger in memory is the same code on a database with no file."""
+"""A scene's events, run after run. A ledger in memory is the same code on a database with no file."""
 
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
@@ -78,8 +78,9 @@ class Ledger:
         )
         return [_decode(event) for (event,) in rows]
 
-    def tail(self, count: int) -> list[SceneEvent]:
-        return self.after(self.length() - count)
+    def tail(self, count: int, earlier: int = 0) -> list[SceneEvent]:
+        """Without the first `earlier` events."""
+        return self.after(max(self.length() - count, earlier))
 
     def at(self, places: Iterable[int]) -> list[SceneEvent]:
         wanted = ",".join(map(str, places))

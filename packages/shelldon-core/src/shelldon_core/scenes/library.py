@@ -50,8 +50,11 @@ def load_script(core: Core, name: str) -> Script:
 
 
 def _from_folder(folder: Path, offered: Offered, source: str = "") -> Iterator[Entry]:
-    for path in sorted(folder.glob("[!.]*.toml")):
-        stem = encodable(path.stem.lower())
+    for path in sorted(folder.glob("[!.]*")):
+        # Notepad adds ".txt", and does not show it.
+        stem, _, ending = encodable(path.name.lower()).removesuffix(".txt").rpartition(".")
+        if not stem or ending != "toml":
+            continue
         try:
             yield _entry({"name": stem} | read_toml(path), source or encodable(str(path)), offered)
         except OwnerError as error:

@@ -18,7 +18,8 @@ class ViewDiff(Struct, frozen=True):
     turn: int
     counts: dict[str, int]
     faults: dict[str, int] = {}
-    opening: str = ""
+    opening: str | None = None
+    """An opening clears the stage."""
     latest: dict[str, SceneEvent] = {}
     beliefs: dict[str, SceneEvent] = {}
     visitor: tuple[SceneEvent, ...] = ()
@@ -26,6 +27,8 @@ class ViewDiff(Struct, frozen=True):
 
 class Projection(Struct):
     seq: int = 0
+    earlier: int = 0
+    """How many of the ledger's events belong to earlier runs."""
     turn: int = 0
     opening: str = ""
     latest: dict[str, SceneEvent] = {}
@@ -40,7 +43,11 @@ class Projection(Struct):
     def apply(self, diff: ViewDiff) -> None:
         if diff.seq <= self.seq:
             return
-        self.seq, self.turn, self.opening = diff.seq, diff.turn, diff.opening or self.opening
+        if diff.opening is not None:
+            blank = Projection(earlier=diff.seq - 1, opening=diff.opening)
+            for name in self.__struct_fields__:
+                setattr(self, name, getattr(blank, name))
+        self.seq, self.turn = diff.seq, diff.turn
         self.latest |= diff.latest
         self.beliefs |= diff.beliefs
         self.visitor = [*self.visitor, *diff.visitor][-_VISITS_IN_VIEW:]

@@ -7,7 +7,6 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from shelldon_contracts.bodies.scenes import FALLBACK, SceneEvent
-from shelldon_contracts.errors import OwnerError
 
 from ..daemon.core import Core
 from .director import Director
@@ -15,7 +14,6 @@ from .library import find_scenarios, load_script
 from .live_config import change_config, describe_config
 from .scene import Progress, Scene
 from .script import AgentTuning, Tuning
-from .validation import is_scenario_name
 
 _Count = Annotated[int, Meta(ge=0, le=500)]
 _Seq = Annotated[int, Meta(ge=0, le=2**62)]
@@ -31,7 +29,9 @@ def list_scenarios(core: Core, director: Director) -> list[dict[str, Any]]:
             and not entry.problems
             and (ledger := director.ledger_of(script.name, script.ledger)).exists()
         ):
-            state = ledger.get("progress", Progress, Progress()).state
+            scene = director.scene
+            stored = ledger.get("progress", Progress, Progress())
+            state = (scene.progress if scene and scene.name == script.name else stored).state
         listing.append(
             {
                 "name": entry.name,
@@ -50,7 +50,7 @@ def describe_stats(scene: Scene) -> dict[str, Any]:
     progress, view = scene.progress, scene.projection
     return {
         "turn": progress.turn,
-        "events": view.seq,
+        "events": view.seq - view.earlier,
         "calls": progress.spent.calls,
         "tokens": progress.spent.tokens,
         "cost": progress.spent.cost,
@@ -76,7 +76,7 @@ def install(core: Core, director: Director) -> None:
             watchers.remove(watcher)
         if (scene := director.scene) is None:
             return {"version": version, "name": None}
-        progress = scene.progress
+        progress, earlier = scene.progress, scene.projection.earlier
         return {
             "version": version,
             "name": scene.name,
@@ -89,7 +89,9 @@ def install(core: Core, director: Director) -> None:
             "slow_work": director.troupe.slow_work,
             "queued": list(dict.fromkeys([*(progress.due or ()), *progress.held, *progress.queued])),
             "projection": scene.projection,
-            "ledger": scene.ledger.tail(limit) if after is None else scene.ledger.after(after, limit),
+            "ledger": scene.ledger.tail(limit, earlier)
+            if after is None
+            else scene.ledger.after(after, limit),
             "stats": describe_stats(scene),
         }
 
@@ -132,15 +134,14 @@ def install(core: Core, director: Director) -> None:
         return describe_config(core, director.scene or director.on_stage())
 
     def ledger(name: str, after: _Seq = 0, limit: _Count = 500) -> list[SceneEvent]:
-        scene = director.scene
-        found = scene.ledger if scene and scene.name == name else director.ledger_of(name, "sqlite")
-        if not (is_scenario_name(name) and found.exists()):
-            raise OwnerError(
-                f"No scene '{name[:40]}' has a ledger. `shelldon scene list` shows which have played."
-            )
+        scene, name = director.scene, name.lower()
+        found = scene.ledger if scene and scene.name == name else director.ledgers_called(name)[-1]
         return found.after(after, limit)
+
+    def erase(name: str) -> None:
+        director.erase(name.lower())
 
     director.on_change.append(on_change)
     core.queries.add("scene-list", listing)
-    for handler in (view, start, step, say, pause, stop, config, ledger):
+    for handler in (view, start, step, say, pause, stop, config, ledger, erase):
         core.queries.add(f"scene-{handler.__name__}", handler)

@@ -16,19 +16,25 @@ _POSTINGS = 24
 """Of a word that more events hold, only the newest count: looking further would slow a long scene."""
 
 
-def recollect(ledger: Ledger, memory: AgentMemory, in_view: Sequence[SceneEvent]) -> list[SceneEvent]:
-    """Oldest first. `in_view` is what the rest of the prompt shows, and so what brings things to mind."""
+def recollect(
+    ledger: Ledger, memory: AgentMemory, in_view: Sequence[SceneEvent], earlier: int = 0
+) -> list[SceneEvent]:
+    """Oldest first, and none of the `earlier` runs' events.
+
+    `in_view` is what the rest of the prompt shows, and so what brings things to mind.
+    """
     if not memory.size:
         return []
-    recent = list(filter(is_memorable, ledger.tail(3 * memory.size + len(in_view))))
+    recent = list(filter(is_memorable, ledger.tail(3 * memory.size + len(in_view), earlier)))
     if memory.mode == "episodic":
         return recent[-memory.size :]
     length, shown = ledger.length(), {event.seq for event in in_view}
     ranking = Ranking(
-        ledger.db.connection, ledger.index, length, _cue_terms(in_view), depth=_POSTINGS, crossed=0
+        ledger.db.connection, ledger.index, length - earlier, _cue_terms(in_view), depth=_POSTINGS, crossed=0
     )
-    relevant = ranking.best(2 * memory.size, ranking.scores.keys() - shown)
-    weighty = matches(ledger.db.connection, ledger.index, any_of([WEIGHTY]), memory.size)
+    relevant = ranking.best(2 * memory.size, (seq for seq in ranking.scores.keys() - shown if seq > earlier))
+    heaviest = matches(ledger.db.connection, ledger.index, any_of([WEIGHTY]), memory.size)
+    weighty = [seq for seq in heaviest if seq > earlier]
     best_match = ranking.scores[relevant[0]] if relevant else 1.0
 
     def salience(event: SceneEvent) -> float:

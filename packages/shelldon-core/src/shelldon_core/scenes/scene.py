@@ -12,7 +12,7 @@ from shelldon_contracts.text import printable
 from .governor import Governor, Spent
 from .ledger import Ledger
 from .observer import Observer, Projection, replay
-from .script import Script, Tuning
+from .script import NARRATOR, OPENED, Script, Tuning
 
 
 class Progress(Struct, omit_defaults=True):
@@ -92,6 +92,13 @@ class Scene:
             yield self.progress
             self.ledger.put("progress", self.progress)
             db.after_commit(self._witness.changed)
+
+    def begin_run(self) -> None:
+        """Within a transaction. Earlier runs stay in the ledger, out of the cast's sight."""
+        self.progress = Progress(told=self.projection.seq)
+        with self.changing():
+            self.record(NARRATOR, Happening(OPENED, self.script.opening))
+            self.take_snapshot()
 
     def record(self, agent: str, happening: Happening) -> None:
         """Within `changing`. Subscribers are queued for the next tick, never this one."""

@@ -1,5 +1,6 @@
 """A change to the live config as the owner types it, in the chat or on the command line."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -26,5 +27,6 @@ def read_setting(text: str) -> dict[str, Any]:
 
 
 def _number(text: str) -> float:
-    number = float(text.lstrip("$"))
+    in_thousands = re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text)
+    number = float(text.replace(",", "") if in_thousands else text.lstrip("$"))
     return int(number) if number.is_integer() and abs(number) < 2**53 else number

@@ -58,7 +58,7 @@ class SceneCommand:
 
     def _report(self) -> tuple[str, bool]:
         if (scene := self.director.scene) is None:
-            return "That scene was kept in memory, and ended with a restart.", True
+            return "That scene is gone: it was erased, or kept in memory until a restart.", True
         progress = scene.progress
         skipped = max(scene.projection.seq - progress.told - _MOST_LINES, 0)
         events = [each for each in scene.ledger.after(progress.told + skipped) if each.kind not in VISITS]

@@ -2,9 +2,11 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import msgspec
+from msgspec.structs import replace
 
 from shelldon_contracts.bodies.brain import Failure, Job, Progress, Reach, Reserve, Settle
 from shelldon_contracts.bodies.plugins import CallAnswer, PluginCall
@@ -16,10 +18,13 @@ from shelldon_contracts.plugin.scenarios import Stage
 
 from ..daemon.core import Core
 from ..daemon.hub import Peer
+from ..store.database import StorageError
 from ..store.inbox import Conversation
 from ..turns.runner import OpenTurn
 from ..turns.source import Next, TurnSource
 from .scene import Scene
+
+_CRASHED = Happening(FALLBACK, "", fault="crashed")
 
 Value = TypeVar("Value")
 
@@ -30,7 +35,7 @@ class NoModel(Exception):
 
 
 class Interrupted(Exception):
-    """The act gave way to a person, or to a restart, and must pass the governor anew."""
+    """The act gave way to a person, a restart or a cap, and must pass the governor anew."""
 
 
 class _ActTurn(TurnSource):
@@ -72,12 +77,15 @@ class _ActTurn(TurnSource):
 
 
 class Troupe:
-    def __init__(self, core: Core, on_change: Callable[[], None]) -> None:
+    def __init__(
+        self, core: Core, on_change: Callable[[], None], as_it_stands: Callable[[Scene], Scene | None]
+    ) -> None:
         self.audience: Conversation | None = None
         self.acting = ""
         self.slow_work = Progress("")
         self._core = core
         self._on_change = on_change
+        self._as_it_stands = as_it_stands
         self._reserved: dict[str, _ActTurn] = {}
         core.turns.on_fenced(Job, self._on_job)
         core.turns.on_fenced(Reserve, self._on_reserve)
@@ -98,7 +106,7 @@ class Troupe:
             raise Interrupted
         if result.failure:
             raise NoModel(result.failure)
-        return _decoded(result.payload, Happening, Happening(FALLBACK, "", fault="crashed"))
+        return _decoded(result.payload, Happening, _CRASHED)
 
     async def schedule(self, scene: Scene, stage: Stage) -> list[str]:
         """With no schedule, the scene would quietly be another, so this raises."""
@@ -108,11 +116,10 @@ class Troupe:
         return [name for name in _decoded(answer.text, list[str], list[str]()) if name in scene.script.coded]
 
     async def run_code(self, scene: Scene, agent: str, stage: Stage) -> Happening | None:
-        answer, failed = (
-            await self._call(scene, f"{scene.name}/{agent}", stage),
-            Happening(FALLBACK, "", 1, "crashed"),
-        )
-        return failed if answer.is_error else _decoded(answer.text, Happening | None, failed)
+        answer = await self._call(scene, f"{scene.name}/{agent}", stage)
+        given = _CRASHED if answer.is_error else _decoded(answer.text, Happening | None, _CRASHED)
+        # Faults are the pet's to name, or the projection would grow with each new one.
+        return given if given is None or given is _CRASHED else replace(given, fault="")
 
     async def _call(self, scene: Scene, name: str, stage: Stage) -> CallAnswer:
         plugins = self._core.plugins
@@ -126,6 +133,8 @@ class Troupe:
     def _on_job(self, turn: OpenTurn, *_: object) -> None:
         if isinstance(turn.source, _ActTurn):
             turn.source.call_is_counted = False
+            if not turn.source.scene.governor.can_afford_a_call():  # Its tools have led to one too many.
+                self._core.turns.restart_own_turn()
 
     def _on_reserve(self, turn: OpenTurn, request: Reserve, _: Envelope) -> None:
         if isinstance(turn.source, _ActTurn):
@@ -135,9 +144,12 @@ class Troupe:
     def _on_settle(self, _: Peer, used: Settle, __: Envelope) -> None:
         """Not fenced: a call that was cut short is paid for all the same."""
         turn, tokens = self._reserved.pop(used.call_id, None), used.input_tokens + used.output_tokens
-        if turn and (tokens or used.cost):
-            turn.scene.governor.record_call(tokens, used.cost, is_retry=turn.call_is_counted)
+        if turn and (tokens or used.cost) and (scene := self._as_it_stands(turn.scene)):
+            scene.governor.record_call(tokens, used.cost, is_retry=turn.call_is_counted)
             turn.call_is_counted = True
+            if turn.result.done():  # No event follows to store it with.
+                with suppress(StorageError), scene.changing():
+                    pass
 
     def _on_progress(self, turn: OpenTurn, progress: Progress, _: Envelope) -> None:
         if isinstance(turn.source, _ActTurn):

@@ -1,9 +1,13 @@
 """Asking a server for JSON that fits a job's schema."""
 
+import re
+
 from shelldon_contracts.bodies.brain import EMBEDDED, Job, Provider
 
+from ..faults import Fault, Kind
 from .exchange import Json
 
+_NAMES_THE_FORMAT = re.compile(r"(?i)response.format|output.config|json.(?:schema|object|mode)|grammar")
 _LENGTHS = ("minLength", "maxLength")
 # At the temperature that keeps its chat to the facts, the starter model gives every agent the same line.
 _TINY_TEMPERATURE = 0.8
@@ -25,6 +29,11 @@ def output_format(provider: Provider, job: Job, extras: Json) -> Json:
     if provider.api == EMBEDDED and provider.tiny:
         fields["temperature"] = extras.get("temperature", _TINY_TEMPERATURE)
     return fields
+
+
+def may_refuse_format(fault: Fault) -> bool:
+    """A bad request need not say why. Under any other status, the error must name the format."""
+    return fault.kind is Kind.REQUEST or bool(_NAMES_THE_FORMAT.search(fault.detail))
 
 
 def _without_lengths(schema: Json) -> Json:
