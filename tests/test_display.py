@@ -2,24 +2,33 @@
 
 import io
 import re
+import resource
 import socket
+import time
 from contextlib import closing
 from pathlib import Path
 from threading import Event
+from types import SimpleNamespace
+from unittest.mock import Mock
 
+from fake_telegram import FakeTelegram
 from harness import calling, until
 from PIL import Image
+from pisugar_server import PiSugarServer
 from simulation import HOUR
 
 from shelldon_contracts import Actor, ButtonPressed, Face
+from shelldon_contracts.bodies.display import Frame
 from shelldon_contracts.bodies.link import Query
 from shelldon_contracts.bus.blocking import BlockingBus
 from shelldon_contracts.bus.sockets import dial, socket_folder
 from shelldon_contracts.testing import Reply
-from shelldon_core.display import frames
+from shelldon_contracts.testing.pins import SimulatedPins
+from shelldon_core.display import buttons, frames, outage
 from shelldon_plugins_pi.waveshare.simulated import SimulatedWaveshare
 
 STEADY = "[display]\nblinks = false\ncare = {interval = 0}\n"
+PARTS = {"battery": (180, 0, 250, 14), "face": (0, 14, 120, 122), "caption": (130, 14, 250, 122)}
 BUTTONS = """
 from shelldon_contracts import *
 
@@ -99,7 +108,7 @@ def has_pillow(pid):
 
 
 def test_with_no_panel_nothing_is_drawn_until_somebody_looks(pet, model, tmp_path):
-    pet.configure(f'{STEADY}faces = {{party = "(^o^)/"}}')
+    pet.configure(f'{STEADY}faces = {{Party = "(^o^)/"}}')
     assert "not running" in pet.command("screenshot", tmp_path / "off.png").stderr
     owner = pet.start().client(watches=True)
     model.script("Hello, **friend**!")
@@ -148,6 +157,16 @@ def test_nothing_private_reaches_the_caption(pet, model, owner):
     )
     assert caption_after("hello", "Hi, guest.", client=pet.client(owner=False)) is None
     assert caption_after("hello", "Hi, all.", client=pet.client(group=True)) is None
+    model.script(calling("run_shell", command="echo swordfish"))
+    (_, no, _) = owner.reply(owner.send("my password is swordfish, so try it")).choices
+    assert caption_of(pet) is None
+    owner.ask(no.command)
+    model.script(calling("run_shell", command="echo 5582"))
+    (_, no, _) = owner.reply(owner.send("go")).choices
+    until(lambda: "5582" in (caption_of(pet) or ""))
+    owner.ask("/vault bike lock 5582")
+    assert caption_of(pet) is None
+    owner.ask(no.command)
     assert caption_after("hi", "All well.") == "All well."
 
     with_plugin(pet, "pigeon", CUT_OFF_TRANSPORT)
@@ -185,10 +204,13 @@ def test_a_waveshare_shows_talk_questions_outages_and_goodbye_and_buttons_answer
         model.script(calling("run_shell", command="true\n" * (lines - 1) + "true"), "Over.")
         (yes, no, _) = owner.reply(owner.send("go")).choices
         shows("curious", f"#{yes.command.split()[1]} May I use run_shell.*")
-        owner.ask(f"/press {verdict}")
         if lines > 1:
+            time.sleep(buttons._READING_SECONDS)
+            owner.ask(f"/press {verdict}")
             assert "run_shell" in owner.ask("/approvals")
             owner.send(no.command)
+        else:
+            until(lambda: owner.ask(f"/press {verdict}") and not pet.query("approvals"))  # noqa: B023
         until(lambda: caption_of(pet) == "Over.")
         assert ("said no" not in model.requests[-1].tool_results[-1]) == ran
 
@@ -207,6 +229,7 @@ def test_a_waveshare_shows_talk_questions_outages_and_goodbye_and_buttons_answer
     pet.command("screenshot", tmp_path / "off.png")
     assert glass.picture == picture((tmp_path / "off.png").read_bytes())
     assert glass.refreshes[-1].full and glass.asleep
+    assert [each.picture for each in glass.refreshes].count(glass.picture) == 1  # None when core crashed.
 
     seen = [glass.picture]
     for broken in ("no config at all", f"[brain]\nchain = ['a' 'b']\n{glass.config}"):
@@ -215,6 +238,101 @@ def test_a_waveshare_shows_talk_questions_outages_and_goodbye_and_buttons_answer
         assert glass.picture not in seen and glass.asleep
         seen.append(glass.picture)
         (pet.home.run / "panel.json").unlink(missing_ok=True)  # Next, as if the pet had never run.
+
+
+def test_telegram_a_button_and_a_draining_battery_each_change_the_picture_on_the_wire(pet, model, tmp_path):
+    def on_glass(expression=None, caption=None):
+        frame = until(
+            lambda: (shot := picture(frame_with(pet, expression, caption)["png"])) == glass.picture and shot
+        )
+        return {part: frame.crop(box).tobytes() for part, box in PARTS.items()}
+
+    def with_battery(label):
+        until(lambda: label in str(pet.query("regions").get("battery")), f"a battery at {label}")
+
+    def next_thought():
+        return next(job["next"] for job in pet.query("status")["jobs"] if job["name"] == "thought")
+
+    glass = SimulatedWaveshare(tmp_path / "glass")
+    with SimulatedPins() as pins, PiSugarServer() as sugar, FakeTelegram() as telegram:
+        pet.env |= pins.environment
+        battery = f"[plugins.pisugar]\naddress = '{sugar.address}'\npoll_seconds = 0.1\n"
+        config = f"[life]\nquiet_hours = ''\n{STEADY}{glass.config}[plugins.gpio]\n"
+        telegram.attach_to(pet, config + battery).start()
+        until(lambda: glass.picture and pins.is_watched(5))
+        with_battery("80%")
+        at_rest = on_glass(caption="")
+
+        model.script("Tea time!")
+        assert telegram.ask("hi") == "Tea time!"
+        answered = on_glass(caption="Tea time!")
+        assert answered["caption"] != at_rest["caption"]
+
+        pins.tap(5)
+        petted = on_glass("love", "Tea time!")
+        assert petted["face"] != answered["face"] and petted["battery"] == at_rest["battery"]
+
+        sugar.percent = 55
+        with_battery("55%")
+        assert on_glass(caption="Tea time!")["battery"] != petted["battery"]
+        sugar.percent = 9
+        assert on_glass("worried", "My battery is down to 9%.*")["caption"] != petted["caption"]
+        assert next_thought() is None
+
+        sugar.percent = None
+        until(next_thought, "a level that is unknown to stop holding the pet back")
+        sugar.percent = 8
+        until(lambda: next_thought() is None)
+        telegram.attach_to(pet, config).query("reload")
+        until(next_thought, "the same once the plugin is off")
+
+
+def await_outage(pet, cause):
+    words = rf"{re.escape(socket.gethostname())} [^\n]+\n{cause}"
+    until(lambda: re.match(words, caption_of(pet) or ""), cause)
+
+
+def test_a_failed_reload_and_a_full_disk_are_captioned_until_they_are_mended(pet, owner):
+    assert pet.configure("[display]\nrotate = 90").command("reload", check=False).returncode
+    await_outage(pet, "config.toml: display.rotate: unknown setting")
+    pet.configure().query("reload")
+    assert caption_of(pet) is None
+
+    (core,) = pet.pids("core")
+    resource.prlimit(core, resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
+    owner.send("refused")
+    await_outage(pet, "disk: ")
+    resource.prlimit(core, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    owner.ask("/help")
+    until(lambda: caption_of(pet) is None)
+
+
+def test_a_broker_that_stays_away_is_captioned_until_it_is_back(pet, simulate, monkeypatch):
+    def as_broker():
+        return closing(BlockingBus(dial(socket_folder(pet.home, Actor.BROKER)), Actor.BROKER))
+
+    monkeypatch.setattr(outage, "_BROKER_RETURNS_SECONDS", 0.05)
+    core = simulate().core
+    with as_broker():
+        until(lambda: core.hub.peer(Actor.BROKER))
+    await_outage(pet, "My broker is not running")
+    with as_broker():
+        until(lambda: caption_of(pet) is None)
+
+
+def test_a_button_answers_only_what_has_stood_long_enough_to_be_read(monkeypatch):
+    seen, now = frames.Frames(Mock()), 0.0
+    monkeypatch.setattr(frames, "time", SimpleNamespace(monotonic=lambda: now, monotonic_ns=lambda: 0))
+    for now, caption, readable, read in [  # noqa: B007
+        (0, "#2 May I?", True, ""),
+        (2, "#2 May I?", True, "#2 May I?"),
+        (3, "#1 May I?", True, ""),
+        (9, "#1 May I?", False, ""),
+        (20, "#1 May I?", True, ""),
+        (22, "#1 May I?", True, "#1 May I?"),
+    ]:
+        seen._on_frame(None, Frame(b"", "curious", caption, 1, readable), None)
+        assert seen.caption_in_full(buttons._READING_SECONDS) == read
 
 
 def test_a_misspelt_model_and_a_stuck_panel_are_reported_and_chat_goes_on(pet, model, tmp_path):

@@ -23,6 +23,7 @@ from shelldon_core.display.drawing.expressions import POSES
 from shelldon_core.display.drawing.layout import lay_out
 from shelldon_core.display.drawing.lettering import Lettering
 from shelldon_core.display.drawing.painter import Painter
+from shelldon_core.doctor.set_up import SetUp
 from shelldon_core.life.face import TEXT_FACES
 
 ROOT = Path(__file__).parents[3]
@@ -111,6 +112,34 @@ def test_the_owners_faces_replace_the_creature_and_a_bad_file_does_not(home, cap
     assert usual.can_fidget("happy") and not own.can_fidget("happy")
 
 
+def test_a_drawing_is_the_same_face_however_it_was_saved(home):
+    def drawing(mode, paper, ink, side=120):
+        picture = Image.new(mode, (side, side), paper)
+        picture.paste(ink, (0, 0, side // 2, side))
+        return picture
+
+    (folder := home.root / "faces").mkdir()
+    drawing("RGB", "white", "black").save(folder / "plain.png")
+    drawing("RGB", "#f5f2eb", "#222").save(folder / "scan.png")
+    drawing("RGBA", (0, 0, 0, 0), "white").save(folder / "chalk.png")
+    drawing("RGB", "white", "black").save(folder / "renamed.png", "JPEG")
+    (sideways := Image.Exif())[0x0112] = 6
+    drawing("RGB", "white", "black", 3000).rotate(90).save(folder / "photo.JPG", exif=sideways)
+    painter = painter_for(home, (120, 120))
+    plain = painter.paint({FACE: "plain"})[0]
+    assert plain.histogram()[1] == 60 * 120
+    for name in ("scan", "chalk", "renamed", "photo"):
+        assert differing(plain, painter.paint({FACE: name})[0]) <= 120, name
+
+    assert not list(SetUp(home).faces())
+    Image.new("1", (3000, 3000)).save(folder / "huge.png")
+    (folder / "page.png").write_text("<html>")
+    assert [each.found.rpartition(": ")[2] for each in SetUp(home).faces()] == [
+        "it is too large",
+        "it is neither PNG nor JPEG",
+    ]
+
+
 def test_cjk_and_joined_emoji_are_cut_between_graphemes(home):
     installed = fonts.Fonts(home.root)
     require(installed.covering("語"), "a CJK font, such as fonts-noto-cjk")
@@ -148,6 +177,9 @@ def test_a_caption_is_whole_only_if_each_character_can_be_read(home, monkeypatch
     assert all(whole for _, whole in pictures) and len({each.tobytes() for each, _ in pictures}) == 5
     assert not painter.paint({CAPTION: "word " * 200})[1]
     assert not painter.paint({CAPTION: "rm \U000e0041\U0010fffd"})[1]
+    for unseen in ("\u3164", "\u2800", "e" + "\u0301" * 30):
+        assert not painter.paint({CAPTION: f"rm {unseen}"})[1]
+    assert painter.paint({CAPTION: "rm vie\u0323\u0302t"})[1]
     lines = Lettering(fonts.Fonts(home.root)).fit("May I?\n│ " + "so long " * 9, 100, 200, [10]).lines
     assert len(lines) > 3 and all(line.startswith("│ ") for line in lines[1:])
 
@@ -178,3 +210,25 @@ def test_200_changes_get_full_refreshes_between_and_50_repeats_are_skipped(home,
 
     asyncio.run(scenario())
     assert not list(home.root.iterdir())
+
+
+def test_restarting_again_and_again_earns_no_more_refreshes(home):
+    home.create()
+    panel = SimulatedPanel(care=Care(interval=180, burst=3, partials=0))
+
+    async def run_once():
+        compositor, frames = Compositor(home), asyncio.Queue()
+        compositor.attach(Driver(panel, 30, lambda _: None, pytest.fail))
+        compositor.take(DisplayPlan(DisplaySettings(), "Pip"))
+        running = asyncio.create_task(compositor.run(frames.put_nowait))
+        if compositor._caretaker.has_room(asyncio.get_running_loop().time()):
+            await frames.get()
+        compositor.detach(farewell=True)
+        running.cancel()
+
+    for _ in range(10):
+        asyncio.run(run_once())
+    assert panel.full_refreshes == 4  # The burst, and a goodbye.
+    (wear := home.run / "panel-wear").write_text(f"another-boot {wear.read_text().split()[1]}")
+    asyncio.run(run_once())
+    assert panel.full_refreshes == 6

@@ -10,12 +10,16 @@ from shelldon_contracts.bodies.turns import Purpose
 from shelldon_contracts.bus.envelope import Actor
 
 from ..daemon.core import Core
+from ..memory.secrets import looks_sensitive
 from ..store.database import StorageError
 from ..tools.pending import pending
 from ..turns.chat import say_for_owner
 from .frames import Frames
 
 log = logging.getLogger("shelldon")
+
+_READING_SECONDS = 1.5
+"""A press that comes sooner than this after a question was meant for the one before."""
 
 
 class Buttons:
@@ -25,7 +29,7 @@ class Buttons:
         self._expiry: asyncio.TimerHandle | None = None
         core.events.on(ButtonPressed, self._on_press)
         core.turns.on_change.append(self._offer_question)
-        core.on_reload.append(self._offer_question)
+        core.caption.on_recheck.append(self._offer_question)
         core.on_stop.append(self._forget_expiry)
         core.hub.on_join.append(lambda peer: self._offer_question() if peer.actor is Actor.DISPLAY else None)
 
@@ -34,7 +38,9 @@ class Buttons:
         return {
             f"#{number} {approval.question.text}": number
             for number, approval in pending(self._core).items()
-            if not approval.confidential and self._core.caption.may_show(approval.question.text)
+            if not approval.confidential
+            and not looks_sensitive(approval.errand)  # The call may well repeat the secret.
+            and self._core.caption.may_show(approval.question.text)
         }
 
     def _offer_question(self) -> None:
@@ -70,10 +76,9 @@ class Buttons:
             core.turns.cancel(turn.source)
 
     def _decide(self, verdict: str) -> None:
-        shown = self._frames.shown
-        read = shown.caption if shown and shown.readable else ""
+        read = self._frames.caption_in_full(_READING_SECONDS)
         if read == self._core.caption.question and (number := self._questions().get(read)):
             say_for_owner(self._core, f"/{verdict} {number}")
             self._offer_question()
         else:
-            log.info("a button's '%s' did nothing, as the panel shows no question in full", verdict)
+            log.info("a button's '%s' did nothing, as no question has stood on the panel in full", verdict)

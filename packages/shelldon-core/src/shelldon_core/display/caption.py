@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ..daemon.core import Core
 
 MAX_CAPTION_CHARS = 1500
-_MARKUP = re.compile(r"```\w*|`|\*\*|^#{1,6} |!?\[([^\]\n]{1,200})\]\([^)\s]{1,500}\)", re.MULTILINE)
+_MARKUP = re.compile(r"```\w*|`|\*\*|~~|^#{1,6} |^> |!?\[([^\]\n]{1,200})\]\([^)\s]{1,500}\)", re.MULTILINE)
 
 
 class Caption:
@@ -28,6 +28,7 @@ class Caption:
         self.question = ""
         self.outage = ""
         self.on_change: list[Callable[[], None]] = []
+        self.on_recheck: list[Callable[[], None]] = []
         self._core = core
         self._line = ""
         self._timer: asyncio.TimerHandle | None = None
@@ -66,6 +67,8 @@ class Caption:
         """After the vault or the settings may have changed."""
         if self._line and not self.may_show(self._line):
             self._set_line("")
+        for listener in self.on_recheck:
+            listener()
 
     def _set_line(self, text: str) -> None:
         line = " ".join(printable(_MARKUP.sub(r"\1", text)).split())

@@ -29,6 +29,7 @@ class Frames:
         self._arrival = asyncio.Event()
         self._waiting = 0
         self._last_seen = 0.0
+        self._caption_since = 0.0
         core.hub.on(Frame, self._on_frame)
         core.hub.on_leave.append(self._on_leave)
 
@@ -43,11 +44,18 @@ class Frames:
         try:
             frame = await asyncio.wait_for(self._watch_for(lambda _: True), _FIRST_FRAME_SECONDS)
         except TimeoutError:
-            raise OwnerError("The display has drawn nothing. See `shelldon logs`.") from None
+            raise OwnerError(
+                "Nothing is drawn yet. A slow panel may be resting; if not, see `shelldon logs`."
+            ) from None
         with suppress(TimeoutError):
             settled = self._watch_for(lambda frame: frame.drawn_to >= latest and not frame.passing)
             frame = await asyncio.wait_for(settled, _CATCH_UP_SECONDS)
         return self._described(self.shown or frame)
+
+    def caption_in_full(self, seconds: float) -> str:
+        """What a real panel has shown every character of, for at least this long."""
+        has_stood = time.monotonic() - self._caption_since >= seconds
+        return self.shown.caption if self.shown and self.shown.readable and has_stood else ""
 
     def _described(self, frame: Frame) -> dict[str, Any]:
         return {"seq": self._seq, "png": frame.png, "expression": frame.expression, "caption": frame.caption}
@@ -80,6 +88,8 @@ class Frames:
 
     def _on_frame(self, _: Peer, frame: Frame, __: Envelope) -> None:
         last, self.shown = self.shown, frame
+        if not last or (last.caption, last.readable) != (frame.caption, frame.readable):
+            self._caption_since = time.monotonic()
         if not last or (last.png, last.expression, last.caption) != (
             frame.png,
             frame.expression,

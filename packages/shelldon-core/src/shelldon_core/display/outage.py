@@ -55,7 +55,8 @@ class Outage:
         for subject in (*_GRAVE, *transports):
             if problem := core.problems.current.get(subject):
                 words = problem.removeprefix("running: ").replace(f"{core.home.root}/", "")
-                return f"{subject.removeprefix('plugin ')}: {words}"
+                name = subject.removeprefix("plugin ")
+                return words if words.startswith(name) else f"{name}: {words}"
         return ""
 
     def _update(self) -> None:

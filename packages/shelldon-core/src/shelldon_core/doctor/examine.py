@@ -40,6 +40,7 @@ def examine(home: Home) -> list[Finding]:
                 for name, point in _registered("shelldon.chain_diagnoses")
             },
             "plugins": set_up.plugins,
+            "faces": set_up.faces,
             "hardware": lambda: Hardware().check(set_up.claims),
             "clock": machine.clock,
             "disk": machine.disk,

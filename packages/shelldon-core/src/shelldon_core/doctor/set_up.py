@@ -12,6 +12,7 @@ from shelldon_contracts.runtime.secrets import fetch_secrets
 from ..config.load import load_settings
 from ..config.settings import Settings
 from ..control import CoreSilent, is_running, query
+from ..display.own_faces import face_files
 from ..plugins.facts import Condition
 from ..workshop.shelf import listing
 
@@ -40,6 +41,16 @@ class SetUp:
             yield Finding("config", "it cannot be used, so providers are not checked", str(error))
         else:
             yield Finding("config", f"{path} is valid" if path.exists() else "none yet, so the defaults hold")
+
+    def faces(self) -> Iterator[Finding]:
+        if files := face_files(self._home):
+            from ..display.drawing.pictures import BadPicture, read_picture
+
+            for path in files.values():
+                try:
+                    read_picture(path, 250, 122)
+                except BadPicture as error:
+                    yield Finding("faces", f"{path} cannot be a face: {error}", BadPicture.FIX)
 
     def secrets(self) -> Iterator[Finding]:
         """Whatever is fetched here is hidden in every finding."""

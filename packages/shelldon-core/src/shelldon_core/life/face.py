@@ -13,7 +13,7 @@ from shelldon_contracts.text import suggestion
 
 from ..daemon.core import Core
 from ..daemon.hub import Peer
-from ..display.own_faces import expression_of, face_files
+from ..display.own_faces import expression_of, face_files, kaomoji_of
 from ..store.inbox import Conversation
 from ..turns.ops import Occasion
 from ..turns.runner import OpenTurn
@@ -51,7 +51,7 @@ class Animator:
         self.find_own_faces()
 
     def find_own_faces(self) -> None:
-        self._own = sorted({*self._core.settings.display.faces, *face_files(self._core.home)})
+        self._own = sorted({*kaomoji_of(self._core.settings.display), *face_files(self._core.home)})
         self._steady = ""
 
     def react(self, expression: str) -> None:
@@ -108,7 +108,7 @@ class Animator:
         return f"{self._as_text(name)} {name}"
 
     def _as_text(self, face: str) -> str:
-        own = self._core.settings.display.faces
+        own = kaomoji_of(self._core.settings.display)
         return own.get(face) or _SHELL + TEXT_FACES.get(expression_of(face), TEXT_FACES["content"])
 
     def _loop(self) -> tuple[str, ...]:
@@ -129,7 +129,7 @@ class Animator:
             self._timer.cancel()
         if not self._watchers:
             return
-        loop, own = self._loop(), self._core.settings.display.faces
+        loop, own = self._loop(), kaomoji_of(self._core.settings.display)
         expression = loop[self._frame % len(loop)]
         face = self.face if expression == self._steady else expression
         if expression == "blink" and self.face in own and "blink" not in own:

@@ -6,12 +6,12 @@ With `simulate = "FOLDER"` the plugin writes all that it sends to a file there, 
 import errno
 import os
 import struct
+import subprocess
 import sys
 from collections.abc import Iterable
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple
-from unittest import mock
 
 from PIL import Image
 
@@ -137,10 +137,19 @@ def plug_in(folder: Path) -> None:
     for name in [name for name in sys.modules if "waveshare_epd" in name]:
         del sys.modules[name]
     Device.pin_factory = MockFactory(pin_class=Pin)
-    stand_ins: dict[str, Any] = {"spidev": SimpleNamespace(SpiDev=lambda: spi)}
-    sys.modules.update(stand_ins | {"RPi": mock.Mock(), "RPi.GPIO": mock.Mock()})
-    with mock.patch("subprocess.Popen") as shell:
-        shell().communicate.return_value = "Raspberry Pi", None
+    # Not unittest.mock, whose megabyte would count in measurements of the pet.
+    unused = SimpleNamespace(GPIO=None)
+    stand_ins: dict[str, Any] = {
+        "spidev": SimpleNamespace(SpiDev=lambda: spi),
+        "RPi": unused,
+        "RPi.GPIO": unused,
+    }
+    sys.modules.update(stand_ins)
+    shell, real = SimpleNamespace(communicate=lambda: ("Raspberry Pi", None)), subprocess.Popen
+    vars(subprocess)["Popen"] = lambda *_, **__: shell
+    try:
         board = vendor_module("epdconfig")
+    finally:
+        vars(subprocess)["Popen"] = real
     delay = board.delay_ms
     board.delay_ms = lambda milliseconds: delay(min(milliseconds, 10)) if (folder / _STUCK).exists() else None

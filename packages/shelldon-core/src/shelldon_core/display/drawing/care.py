@@ -7,6 +7,8 @@ from shelldon_contracts.plugin.panel import Care
 
 _MERGE_SECONDS = 0.05
 _FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 2, 300
+_OVERDRAFT = 2
+"""Refreshes beyond the burst: a goodbye, and then why the pet cannot start again."""
 _RHYTHM = (1.0, 0.7, 1.4, 0.9)
 """Uneven, so that it does not look like a metronome."""
 
@@ -21,7 +23,7 @@ class Step(Enum):
 
 
 class Caretaker:
-    def __init__(self, care: Care) -> None:
+    def __init__(self, care: Care, paid_up_at: float = -math.inf) -> None:
         self.care = care
         self.failures = 0
         self.fidgets = 0
@@ -29,7 +31,7 @@ class Caretaker:
         self._partials = 0
         self._last_refresh = self._last_change = 0.0
         self._last_full = math.inf
-        self._paid_up_at = -math.inf
+        self.paid_up_at = paid_up_at
         """When the whole burst will be there again."""
 
     def next_step(self, changed_at: float | None, *, lively: bool) -> tuple[float, Step]:
@@ -61,8 +63,16 @@ class Caretaker:
         self._last_full = now if full else self._last_full
         self._last_change = self._last_change if step is Step.FIDGET else now
         self._last_refresh, self._awake = now, True
-        self._paid_up_at = max(self._paid_up_at, now) + self.care.interval
+        self.paid_up_at = max(self.paid_up_at, now) + self.care.interval
         return full
+
+    def change_care(self, care: Care, now: float) -> None:
+        """What was owed under slower care is no more than could be owed under this."""
+        self.care = care
+        self.paid_up_at = min(self.paid_up_at, now + (care.burst + _OVERDRAFT) * care.interval)
+
+    def has_room(self, now: float, *, overdraw: bool = False) -> bool:
+        return self._room_for(1 - _OVERDRAFT * overdraw) <= now
 
     def slept(self) -> None:
         self._awake = False
@@ -83,7 +93,7 @@ class Caretaker:
         return fits and care.blink_every is not None
 
     def _room_for(self, refreshes: int) -> float:
-        return self._paid_up_at - (self.care.burst - refreshes) * self.care.interval
+        return self.paid_up_at - (self.care.burst - refreshes) * self.care.interval
 
 
 def _or_never(amount: float | None) -> float:

@@ -1,12 +1,10 @@
 """From the regions' latest snapshots to frames, on the panel at the pace that its care allows."""
 
 import asyncio
-import dataclasses
 import math
 from collections.abc import Callable
 from contextlib import suppress
 
-import msgspec
 from PIL.Image import Image
 
 from shelldon_contracts.bodies.display import DisplayPlan, DisplaySettings, Frame, Region, StateSnapshot
@@ -16,7 +14,9 @@ from shelldon_contracts.runtime.process import release_free_memory
 
 from .care import Caretaker, Step
 from .driver import Driver
+from .fonts import close_fonts
 from .painter import Painter, as_png
+from .wear import care_of, hand_over_care, resume_care
 
 _FIDGETS = {"blink": 0.15, "left": 1.0, "right": 1.0}
 """How many seconds each is held."""
@@ -49,19 +49,24 @@ class Compositor:
 
     def attach(self, driver: Driver | None) -> None:
         self._driver, self._on_panel = driver, None
-        self._caretaker = Caretaker(Care.none())
+        self._caretaker = resume_care(self._home, driver.panel.care) if driver else Caretaker(Care.none())
         self._fit()
 
-    def detach(self) -> None:
-        if self._driver:
-            self._driver.end(self._painter.for_panel(self._painter.goodbye(self._plan.pet_name)))
+    def detach(self, *, farewell: bool) -> None:
+        if driver := self._driver:
+            caretaker, painter, goodbye = self._caretaker, self._painter, None
+            if farewell and driver.can_say_goodbye and (self._on_panel or caretaker.has_room(self._now())):
+                caretaker.refresh(self._now(), Step.REDRAW)
+                goodbye = painter.for_panel(painter.goodbye(self._plan.pet_name))
+            hand_over_care(self._home, caretaker)
+            driver.end(goodbye)
         self.attach(None)
 
     def _fit(self) -> None:
         settings, panel = self._plan.settings, self._driver.panel if self._driver else None
         self._painter = Painter(self._home, settings, panel)
-        if panel:
-            self._caretaker.care = dataclasses.replace(panel.care, **msgspec.to_builtins(settings.care))
+        if panel and self._plan.pet_name:
+            self._caretaker.change_care(care_of(panel, settings), self._now())
         self._note_change()
 
     def _note_change(self) -> None:
@@ -81,6 +86,7 @@ class Compositor:
                 self._caretaker.slept()
                 if self._driver:
                     await self._driver.sleep()
+                close_fonts()
                 release_free_memory()
             elif step is Step.FIDGET:
                 await self._fidget()

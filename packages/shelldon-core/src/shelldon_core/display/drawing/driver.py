@@ -40,10 +40,14 @@ class Driver:
         self._awake = False
         return await self._call(self.panel.sleep)
 
-    def end(self, goodbye: Image) -> None:
+    @property
+    def can_say_goodbye(self) -> bool:
+        return not self._failed and self.panel.refresh_seconds <= _SLOWEST_GOODBYE_SECONDS
+
+    def end(self, goodbye: Image | None) -> None:
         """It blocks, so that the signals of a pet that is stopping cannot leave the panel under power."""
         calls: list[Callable[[], None]] = [self.panel.sleep] * self._awake
-        if not self._failed and self.panel.refresh_seconds <= _SLOWEST_GOODBYE_SECONDS:
+        if goodbye:
             calls = [partial(self.panel.show, goodbye, full=True), self.panel.sleep]
         pending = [self._submit(call) for call in calls]
         self._ended = True

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from pathlib import Path
 
 from PIL import Image
 
@@ -14,10 +13,9 @@ from ..own_faces import expression_of, face_files
 from .creature import draw_creature
 from .expressions import STILL, pose_for
 from .lettering import Lettering
+from .pictures import BadPicture, draw_picture
 
 log = logging.getLogger("shelldon")
-
-_MAX_PIXELS = 2048 * 2048
 
 
 class Faces:
@@ -44,9 +42,9 @@ class Faces:
         own = "blink" if fidget and self._is_own(face) else face
         if own in self._files:
             try:
-                return self._picture(self._files[own], width, height)
-            except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-                log.warning("%s cannot be a face: %s. Save it again as a PNG file.", self._files[own], error)
+                return draw_picture(self._files[own], width, height, self._palette)
+            except BadPicture as error:
+                log.warning("%s cannot be a face: %s. %s", self._files[own], error, BadPicture.FIX)
         if own in self._kaomoji:
             return self._text(self._kaomoji[own], width, height)
         return draw_creature(pose_for(expression_of(face), fidget), width, height)
@@ -56,22 +54,3 @@ class Faces:
         size = int(40 * 0.92 * width / max(lettering.width_of(text, 40), 1))
         mask = lettering.draw(lettering.fit(text, width, height, [max(min(size, height // 2), 6)]))
         return mask.convert("L").point([0] + [1] * 255)
-
-    def _picture(self, path: Path, width: int, height: int) -> Image.Image:
-        with Image.open(path, formats=["PNG"]) as file:
-            if file.width * file.height > _MAX_PIXELS:
-                raise ValueError("it is larger than 2048x2048")
-            deep = file.mode.startswith("I")
-            picture = (file.point(lambda level: level / 257) if deep else file).convert("RGBA")
-        if (times := min(width // picture.width, height // picture.height)) >= 1:  # Pixel art stays crisp.
-            picture = picture.resize(
-                (picture.width * times, picture.height * times), Image.Resampling.NEAREST
-            )
-        else:
-            picture.thumbnail((width, height), Image.Resampling.LANCZOS)
-        if len(self._palette) == 2:  # Dark is ink, as it is for the creature.
-            on_white = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture)
-            return on_white.convert("L").convert("1").convert("L").point([1] + [0] * 255)
-        (colours := Image.new("P", (1, 1))).putpalette([level for each in self._palette for level in each])
-        flat = Image.alpha_composite(Image.new("RGBA", picture.size, self._palette[0]), picture)
-        return Image.frombytes("L", picture.size, flat.convert("RGB").quantize(palette=colours).tobytes())

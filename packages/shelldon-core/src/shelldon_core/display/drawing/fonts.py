@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -14,6 +15,7 @@ _FAVOURITES = ("DejaVuSans.ttf", "NotoSans-Regular.ttf")
 _VARIANT = re.compile("bold|italic|oblique|light|thin|black|medium|condensed|serif|mono|math", re.IGNORECASE)
 _IN_NO_FONT = "\U0010fffe"
 _PROBE_SIZE = 16
+_MOST_KNOWN, _MOST_MARKS = 4096, 3
 
 
 @lru_cache(maxsize=24)
@@ -29,7 +31,7 @@ class Fonts:
     def __init__(self, own_folder: Path) -> None:
         self._own_folder = own_folder
         self._useful: list[str] = []
-        self.covering = lru_cache(maxsize=4096)(self._covering)
+        self._known: dict[str, str | None] = {}
 
     @cached_property
     def paths(self) -> list[str]:
@@ -53,16 +55,41 @@ class Fonts:
     def usual(self) -> str:
         return self.covering("a") or _BUILT_IN
 
-    def _covering(self, grapheme: str) -> str | None:
-        """Joiners and variation selectors need no glyph."""
-        needed = [c for c in grapheme if unicodedata.category(c) != "Cf" and not "\ufe00" <= c <= "\ufe0f"]
-        if grapheme.isspace() or not needed:
-            return self.usual
+    def covering(self, grapheme: str) -> str | None:
+        if grapheme not in self._known:
+            self.look_up([grapheme])
+        return self._known[grapheme]
+
+    def look_up(self, graphemes: Iterable[str]) -> None:
+        """Many at once, since opening a font is slow and one that none has means opening them all."""
+        if len(self._known) > _MOST_KNOWN:
+            self._known.clear()
+        sought = {each: _needing_glyphs(each) for each in graphemes if each not in self._known}
+        found: dict[str, str | None] = {each: self.usual for each, needed in sought.items() if not needed}
         for path in dict.fromkeys([self.paths[0], *self._useful, *self.paths]):
-            if _has_all(path, needed):
-                self._useful += [path] * (path not in self._useful)
-                return path
-        return None
+            for each in sought.keys() - found.keys():
+                if _has_all(path, sought[each]):
+                    self._useful += [path] * (path not in self._useful)
+                    found[each] = path
+        self._known |= dict.fromkeys(sought) | found
+
+    def shows_plainly(self, grapheme: str) -> bool:
+        """Not if it leaves no ink, or has a pile of marks that would overprint other lines."""
+        if (path := self.covering(grapheme)) is None:
+            return False
+        marks = sum(unicodedata.category(character) in ("Mn", "Me") for character in grapheme)
+        return marks <= _MOST_MARKS and _probe(path)[0].getmask(grapheme).getbbox() is not None
+
+
+def close_fonts() -> None:
+    """A CJK font holds megabytes while it is open."""
+    open_font.cache_clear()
+    _probe.cache_clear()
+
+
+def _needing_glyphs(grapheme: str) -> list[str]:
+    """Spaces, joiners and variation selectors need none."""
+    return [c for c in grapheme.strip() if unicodedata.category(c) != "Cf" and not "\ufe00" <= c <= "\ufe0f"]
 
 
 def _font_files(folder: Path) -> list[Path]:

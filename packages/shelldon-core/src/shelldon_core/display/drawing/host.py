@@ -49,7 +49,7 @@ class DisplayHost(Host):
         try:
             await driver.fault
         finally:
-            self._compositor.detach()
+            self._compositor.detach(farewell=not self._core_died)  # Another core is on its way.
 
     async def _compose(self) -> None:
         try:

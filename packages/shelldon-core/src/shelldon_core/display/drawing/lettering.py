@@ -43,15 +43,21 @@ class Lettering:
     def __init__(self, fonts: Fonts) -> None:
         self._fonts = fonts
         self.width_of = lru_cache(maxsize=2048)(self._width_of)
+        self.has_all = lru_cache(maxsize=2)(self._has_all)
 
     def legible(self, text: str) -> str:
         """With a question mark for each letter that no font has, and without such emoji."""
         text = printable(text).replace("\t", "    ")
-        return text if text.isascii() else "".join(map(self._legible, iter_graphemes(text)))
+        if text.isascii():
+            return text
+        self._fonts.look_up(graphemes := list(iter_graphemes(text)))
+        return "".join(map(self._legible, graphemes))
 
-    def has_all(self, text: str) -> bool:
+    def _has_all(self, text: str) -> bool:
         strange = () if text.isascii() else iter_graphemes(text)
-        return all(each in _STAND_INS or self._fonts.covering(each) is not None for each in strange)
+        return all(
+            each.isascii() or each in _STAND_INS or self._fonts.shows_plainly(each) for each in set(strange)
+        )
 
     def _legible(self, grapheme: str) -> str:
         if self._fonts.covering(grapheme) is not None:

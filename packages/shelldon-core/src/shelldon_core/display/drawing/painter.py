@@ -10,6 +10,7 @@ from shelldon_contracts.bodies.display import Content, DisplaySettings, Picture,
 from shelldon_contracts.home import Home
 from shelldon_contracts.plugin.panel import BLACK, WHITE, Panel, for_panel
 
+from ..own_faces import kaomoji_of
 from .faces import Faces
 from .fonts import Fonts
 from .layout import FACE_SHARES, Box, lay_out, small_type
@@ -39,7 +40,7 @@ class Painter:
         self._invert = settings.invert
         self._small = small_type(self.size)
         self._lettering = Lettering(Fonts(home.root / "fonts"))
-        self._faces = Faces(home, settings.faces, self._lettering, self._palette)
+        self._faces = Faces(home, kaomoji_of(settings), self._lettering, self._palette)
         self._widgets = Widgets(self._lettering, self._small)
         self._arrange = lru_cache(maxsize=2)(self._arranged)
         self.can_fidget = self._faces.can_fidget

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import time
 import tomllib
 from contextlib import suppress
 from typing import Any
@@ -23,7 +24,9 @@ from ...survey.finding import find_plugins
 from ...survey.survey import probe_apart
 from ..known_panel import KnownPanel, recall_panel
 from ..whereabouts import with_whereabouts
+from .care import Step
 from .painter import Painter, as_png
+from .wear import care_of, hand_over_care, resume_care
 
 _IMPORT_SECONDS = 20
 
@@ -63,6 +66,12 @@ def _panel_in_config(home: Home) -> KnownPanel | None:
 def _report(home: Home, problem: str) -> None:
     if known := _panel_in_config(home) or recall_panel(home):
         panel = panel_of(Plugin(import_plugin(known.source)), own_settings(known.table))
+        caretaker = resume_care(home, care_of(panel, known.display))
+        caretaker.change_care(caretaker.care, now := time.monotonic())
+        if not caretaker.has_room(now, overdraw=True):  # Something is starting the pet again and again.
+            return
+        caretaker.refresh(now, Step.REDRAW)
+        hand_over_care(home, caretaker)
         painter = Painter(home, known.display, panel)
         caption = with_whereabouts(f"I can't start. {problem.replace(f'{home.root}/', '')[:1000]}")
         canvas, _ = painter.paint({Region.FACE: "worried", Region.CAPTION: caption})
