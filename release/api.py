@@ -42,9 +42,11 @@ def _breaks(old, new):
         module.public = module.name == "pins"
     for name in _MODULES:
         yield from (each.explain() for each in griffe.find_breaking_changes(old[name], new[name]))
-    # griffe sees no constructor in a msgspec Struct, and compares no constant.
+    # griffe misses a name that has left __all__, a constant's value, and a Struct's constructor.
     for name in old["_api"].exports:
         before, now = old["_api"][name], new["_api"].members.get(name)
+        if name not in new["_api"].exports:
+            yield f"{name}: is no longer exported"
         if now is None or not before.target_path.startswith(old.name):
             continue
         if name == "SCHEMA_VERSION" and str(before.value) != str(now.value):

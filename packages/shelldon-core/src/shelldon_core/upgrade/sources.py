@@ -90,7 +90,7 @@ class Folder(Source):
 class GitUrl(Source):
     def __init__(self, url: str) -> None:
         """As pip spells it, with the branch or tag after an @."""
-        self._url = url
+        self._url = url.replace("git+file:///", "git+file://localhost/")  # Debian 12's pip insists on a host.
 
     def check(self) -> None:
         parts = urlsplit(self._url.removeprefix("git+"))
