@@ -147,7 +147,8 @@ def test_neither_a_closed_terminal_nor_a_restore_leaves_a_scene_playing(pet, mod
     pet.query("scene-erase", name="duet")
     shutil.rmtree(pet.home.root / "scenarios")
     pet.command("restore", backup)
-    assert settled(pet)["ledger"] == events
+    assert (settled(pet)["state"], settled(pet)["ledger"]) == ("paused", events)
+    assert "duet (paused)" in pet.command("scene", "list").stdout
 
 
 def test_a_coded_agent_cannot_pass_for_the_visitor_or_see_an_earlier_run(pet):
@@ -169,7 +170,7 @@ def test_glm_is_asked_again_without_the_format_that_it_refuses(pet, model):
     pet.home.secrets.write_text("ZAI_API_KEY=made-up-for-the-test\n")
     owner = pet.start().client()
     owner.ask("/scene start duet")
-    refusals = {400: "Invalid API parameter"}
+    refusals = {400: "Invalid API parameter", 404: "no route takes response_format", 500: "bad json_object"}
     for status, error in refusals.items():
         pet.command("reload")
         model.script(Reply(status=status, error=error))

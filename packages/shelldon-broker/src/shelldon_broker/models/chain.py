@@ -27,6 +27,7 @@ from .pictures import blindfolded, pictures_in
 from .router import ModelRouter
 from .spend import SpendRefused
 from .wire.sdk import load_sdk, sdk_name
+from .wire.structured import may_refuse_format
 
 log = logging.getLogger("shelldon")
 
@@ -164,7 +165,7 @@ async def _ask(brain: Brain, job: Job, caller: Caller, *, is_last: bool) -> Comp
             if fault.kind in CURED_BY_SHRINKING and (step := next(smaller, None)):
                 job, room = step
                 continue
-            if fault.kind is Kind.REQUEST and job.schema:
+            if job.schema and may_refuse_format(fault):
                 job, dropped_schema = replace(job, schema=None), True
                 continue
             if fault.retry_after or retries >= fault.kind.value.retries:

@@ -10,6 +10,7 @@ from typing import Any
 from shelldon_contracts.home import Home
 
 from ..life.leaps import FIRED_AFTER_A_LEAP
+from ..scenes import AWAKE
 
 PARTS = (
     "db",
@@ -40,6 +41,7 @@ def complete_restore(home: Home) -> None:
     aside.mkdir(exist_ok=True)
     if staged.database.exists() and not (aside / "db").exists():
         _merge_reminders(_reminders_in(home.database), staged.database)
+        _pause_scene(staged.database)
         if home.database.exists():
             _carry_promises(home.database, staged.database)
     for part in PARTS:
@@ -77,6 +79,11 @@ def _merge_reminders(current: list[tuple[Any, ...]], restored: Path) -> None:
         ids = [db.execute(insert, (None if row[0] in taken else row[0], *row[1:])).lastrowid for row in older]
         db.execute("DELETE FROM state WHERE key = ?", (FIRED_AFTER_A_LEAP,))
         db.execute("INSERT OR REPLACE INTO state VALUES (?, ?)", (REMINDERS_BROUGHT_BACK, json.dumps(ids)))
+
+
+def _pause_scene(restored: Path) -> None:
+    with closing(sqlite3.connect(restored)) as db, db:
+        db.execute("DELETE FROM state WHERE key = ?", (AWAKE,))
 
 
 def _carry_promises(current: Path, restored: Path) -> None:
