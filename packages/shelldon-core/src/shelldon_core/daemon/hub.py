@@ -127,7 +127,8 @@ class Hub:
     def open_socket(self, actor: Actor, channel: str = "") -> None:
         if (actor, channel) not in self._servers:
             listener = listen(socket_folder(self._home, actor, channel))
-            serving = asyncio.get_running_loop().create_unix_server(
+            # Not create_unix_server: from Python 3.13 it follows the socket's name, whose descriptor is gone.
+            serving = asyncio.get_running_loop().create_server(
                 lambda: Peer(self, actor, channel), sock=listener
             )
             self._servers[actor, channel] = asyncio.create_task(serving)
