@@ -23,7 +23,8 @@ async def ping(pet, text): return "pong"
 async def beep() -> str:
     "Beep."
 if __name__.endswith("p0"):
-    shelldon_commands, shelldon_tools = hookimpl(lambda: [ping]), hookimpl(lambda: [Tool(beep, free=True)])
+    shelldon_commands = hookimpl(lambda: [ping])
+    shelldon_tools = hookimpl(lambda: [Tool(beep, free=True)])
 """
 COMMANDS = """--help; ask hello; status; logs; reload; doctor; tools; plugins list; memory list; memory changes;
 memory recall tea; scene list; scene show; screenshot {file}.png; history export {file}; backup {file};

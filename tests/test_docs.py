@@ -66,3 +66,41 @@ def test_the_wire_schema_is_current_and_takes_the_manuals_example():
     del example["body"]["room"]
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(example, json.loads(stored))
+
+
+def test_the_configuration_pages_have_every_setting_and_its_default():
+    rows = dict(re.findall(r"^\| `([\w.*]+)` \|(.*?)\|", (DOCS / "configuration.md").read_text(), re.MULTILINE))
+    real = {}
+    for table in msgspec.structs.fields(Tables):
+        if table.name == "display":
+            real["display.*"] = None
+        elif isinstance(table.default, msgspec.Struct):
+            real |= {f"{table.name}.{k}": v for k, v in msgspec.structs.asdict(table.default).items()}
+        else:
+            real[f"{table.name}.NAME"] = None
+    assert rows.keys() == real.keys()
+    for name, cell in rows.items():
+        if written := re.fullmatch(r" `(.*?)` ", cell):
+            assert tomllib.loads(f"v = {written[1]}")["v"] == json.loads(json.dumps(real[name])), name
+    for page, settings in (("display.md", DisplaySettings), ("brains.md", ProviderTable), ("tools.md", McpServer)):
+        text = (DOCS / page).read_text()
+        assert not [name for name in settings.__struct_fields__ if not re.search(rf"`{name}\b|\b{name} =", text)]
+
+
+def test_each_toml_example_is_a_config_that_loads(tmp_path):
+    pages = (page.read_text() for page in sorted(DOCS.glob("*.md")))
+    examples = [text for page in pages for text in re.findall(r"```toml\n(.*?)```", page, re.DOTALL)]
+    configs = [text for text in examples if tomllib.loads(text).keys() <= set(ConfigFile.__struct_fields__)]
+    assert len(configs) >= 10
+    for text in configs:
+        (tmp_path / "config.toml").write_text(text)
+        load_settings(Home(tmp_path))
+
+
+def test_each_link_leads_somewhere():
+    for page in (DOCS.parent / "README.md", *DOCS.glob("*.md")):
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            assert (path := page.parent / target if target else page).exists(), f"{page.name}: {target}"
+            headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE) if anchor else ()
+            slugs = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+            assert not anchor or anchor in slugs, f"{page.name}: {target}#{anchor}"

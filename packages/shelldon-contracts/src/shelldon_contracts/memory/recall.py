@@ -54,11 +54,12 @@ def recall(
             lines.append(line)
     budget -= _size(lines)
     chosen: list[tuple[Remark, str]] = []
-    for remark in _rank_remarks(db, query, set(telling), spans, thorough):
+    remarks, weighed = _rank_remarks(db, query, set(telling), spans, thorough)
+    for remark in remarks:
         if budget < 60:
             break
         if remark.id not in shown:
-            line = f"{'pet' if remark.by_pet else 'owner'}: {_excerpt(remark.text, query)}"
+            line = f"{'pet' if remark.by_pet else 'owner'}: {_excerpt(remark.text, weighed)}"
             if (cost := _size([line]) + _LINE_OVERHEAD) <= budget:
                 budget -= cost
                 chosen.append((remark, line))
@@ -85,7 +86,8 @@ def _rank_remarks(
     telling: set[str],
     spans: Sequence[tuple[float, float]],
     thorough: bool,
-) -> list[Remark]:
+) -> tuple[list[Remark], list[str]]:
+    """The best first; and the few terms that decided it."""
     size = db.execute("SELECT count FROM indexed").fetchone()[0]
     ranking = Ranking(db, "message_index", size, query, lambda t: 1.0 if t in telling else _CHATTER_WEIGHT)
     hits = {row for term, rows in ranking.holders.items() if term in telling for row in rows}
@@ -115,7 +117,7 @@ def _rank_remarks(
         return own and own + _LENT_BY_SAME_DAY * of_day
 
     scored = sorted(((score(remark), remark.id) for remark in found.values()), reverse=True)
-    return [found[remark_id] for points, remark_id in scored if points]
+    return [found[remark_id] for points, remark_id in scored if points], list(ranking.weight)
 
 
 def _excerpt(text: str, query: Sequence[str]) -> str:
