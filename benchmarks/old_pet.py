@@ -26,9 +26,9 @@ if __name__.endswith("p0"):
     shelldon_commands = hookimpl(lambda: [ping])
     shelldon_tools = hookimpl(lambda: [Tool(beep, free=True)])
 """
-COMMANDS = """--help; ask hello; status; logs; reload; doctor; tools; plugins list; memory list; memory changes;
-memory recall tea; scene list; scene show; screenshot {file}.png; history export {file}; backup {file};
-scene export tidepool {file}"""
+COMMANDS = """--help; ask hello; status; logs; reload; doctor; tools; plugins list; memory list;
+memory changes; memory recall tea; scene list; scene show; screenshot {file}.png; history export {file};
+backup {file}; scene export tidepool {file}"""
 SLASHES = "help status usage tools approvals changes reminders diary face scene ping"
 PAGES = {
     "home": [("status", {}), ("dashboard-talk", {"channel": "web"})],

@@ -4,17 +4,24 @@ import dataclasses
 import inspect
 import json
 import re
+import tomllib
 from pathlib import Path
 from typing import get_args
 
 import jsonschema
+import msgspec
 import pytest
 from plugin_files import shows
 
-from shelldon_contracts import Manifest, Pet
+from shelldon_contracts import Home, Manifest, Pet
+from shelldon_contracts.bodies.display import DisplaySettings
 from shelldon_contracts.bodies.events import EventData
+from shelldon_contracts.bodies.tools import McpServer
 from shelldon_contracts.bus.schema import wire_schema
 from shelldon_contracts.plugin.hooks import Hooks
+from shelldon_core.config.load import ConfigFile, load_settings
+from shelldon_core.config.providers import ProviderTable
+from shelldon_core.config.settings import Tables
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -69,7 +76,9 @@ def test_the_wire_schema_is_current_and_takes_the_manuals_example():
 
 
 def test_the_configuration_pages_have_every_setting_and_its_default():
-    rows = dict(re.findall(r"^\| `([\w.*]+)` \|(.*?)\|", (DOCS / "configuration.md").read_text(), re.MULTILINE))
+    rows = dict(
+        re.findall(r"^\| `([\w.*]+)` \|(.*?)\|", (DOCS / "configuration.md").read_text(), re.MULTILINE)
+    )
     real = {}
     for table in msgspec.structs.fields(Tables):
         if table.name == "display":
@@ -82,9 +91,15 @@ def test_the_configuration_pages_have_every_setting_and_its_default():
     for name, cell in rows.items():
         if written := re.fullmatch(r" `(.*?)` ", cell):
             assert tomllib.loads(f"v = {written[1]}")["v"] == json.loads(json.dumps(real[name])), name
-    for page, settings in (("display.md", DisplaySettings), ("brains.md", ProviderTable), ("tools.md", McpServer)):
+    for page, settings in (
+        ("display.md", DisplaySettings),
+        ("brains.md", ProviderTable),
+        ("tools.md", McpServer),
+    ):
         text = (DOCS / page).read_text()
-        assert not [name for name in settings.__struct_fields__ if not re.search(rf"`{name}\b|\b{name} =", text)]
+        assert not [
+            name for name in settings.__struct_fields__ if not re.search(rf"`{name}\b|\b{name} =", text)
+        ]
 
 
 def test_each_toml_example_is_a_config_that_loads(tmp_path):

@@ -122,5 +122,5 @@ def test_search_scenes_and_numbers_go_on_and_a_crash_midway_loses_nothing(home, 
         report_damage(db, told.append)
         assert len(told) == 1 and "all that matters" in told[0]
         assert db.value("SELECT count(*) FROM message_index WHERE message_index MATCH 'word7'") == 1
-        assert Ledger(db, "tide-pool").mentioning(["button"]) == [event]
+        assert Ledger(db, "tide-pool").matching("button") == [event]
         assert db.value("INSERT INTO approvals VALUES (NULL, 0, NULL, '1') RETURNING id") == 8

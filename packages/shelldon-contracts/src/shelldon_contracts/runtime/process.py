@@ -1,6 +1,5 @@
 """Being one of the pet's processes."""
 
-import asyncio
 import ctypes
 import mmap
 import os
@@ -89,6 +88,7 @@ def release_free_memory() -> None:
 
 def run_actor(launch: Launch, main: Callable[[], Coroutine[Any, Any, None]]) -> None:
     """Run `main` with a beating pulse. SIGTERM or SIGINT cancels it."""
+    import asyncio  # Helpers that need the rest of this module start 25 ms sooner without it.
 
     async def beating() -> None:
         loop = asyncio.get_running_loop()

@@ -72,6 +72,8 @@ class Settings(Tables, frozen=True):
     """Providers whose model has no known price."""
     pets_secrets: tuple[str, ...] = ()
     """The names of model and tool keys, which no plugin may have."""
+    known_plugins: bytes = b""
+    """Their facts, if the launcher found every one in the cache."""
 
 
 def own_settings(table: dict[str, Any]) -> dict[str, Any]:

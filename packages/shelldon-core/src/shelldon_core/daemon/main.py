@@ -108,7 +108,7 @@ def serve_core(launch: Launch, plan: Plan, roster: Roster, *, restarted: bool) -
     async def live() -> None:
         asyncio.get_running_loop().set_exception_handler(_crash)
         core = assemble(launch.home, applied.read(), Clock(), launch.pulse.beat)
-        await core.plugins.start(roster, safe_mode=plan.safe_mode)
+        await core.plugins.start(roster, safe_mode=plan.safe_mode, restarted=restarted)
         lifetime.install(core, abandoned if plan.transient else None)
         open_up(core, applied)
         asyncio.get_running_loop().call_later(_RETURN_SECONDS if restarted else 0, core.outbox.begin_adopting)

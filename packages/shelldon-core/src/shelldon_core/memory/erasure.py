@@ -1,6 +1,8 @@
 """Forgetting for good: a fact, the messages that it came from, and all that repeats it."""
 
+from collections import Counter
 from contextlib import suppress
+from itertools import chain
 
 from shelldon_contracts.memory.history import exchange_of
 from shelldon_contracts.memory.notes import Note, notes_by_id
@@ -98,9 +100,13 @@ class Erasure:
         def holders(word: str) -> list[int]:
             return matches(db, "message_index", any_of(word_forms(word)), _CANDIDATES)
 
-        rarest = sorted(filter(None, map(holders, trace.words)), key=len)[: 16 if trace.secret else 3]
+        rarest = sorted(filter(None, map(holders, trace.words)), key=len)
+        held = Counter(chain(*rarest[: 16 * trace.secret]))
+        shared = [message_id for message_id, words in held.items() if words > 1]
         echoes: set[int] = set()
-        for message_id in set().union(*rarest, *(holders(max(code, key=len)) for code in trace.codes)):
+        for message_id in set(shared).union(
+            *rarest[:3], *(holders(max(code, key=len)) for code in trace.codes)
+        ):
             exchange = exchange_of(db, message_id)
             text, said = " ".join(exchange.values()), exchange[message_id]
             # A secret may have been given in fewer words at first.

@@ -1,6 +1,7 @@
 """Telling whether a text holds a fact, and whether it holds anything else."""
 
 import re
+from functools import lru_cache
 
 from shelldon_contracts.memory.words import content_terms, is_chatter, terms
 
@@ -10,6 +11,7 @@ BLANK = "…"
 _ENDING = re.compile(r"(?<=\w{3})(?:ies|ied|ing|ic|ed|es|e|y|(?<!s)s)$")
 
 
+@lru_cache(4096)
 def _stem(word: str) -> str:
     if not word.isalpha():
         return word
@@ -48,6 +50,8 @@ class Trace:
         return len(self.marks & _stems(text)) / max(len(self.marks), 1)
 
     def is_in(self, text: str) -> bool:
+        if text.isascii() and not all(map(text.lower().__contains__, self.marks)):  # Far quicker.
+            return False
         return self.share_in(text) == 1
 
     def covers(self, text: str) -> bool:

@@ -113,6 +113,15 @@ class Registry:
             self.surveyed = True
             self._resolve()
 
+    def take_all(self, plugins: list[Facts]) -> None:
+        quarantine = self._quarantine()
+        for facts in plugins:
+            if facts.condition is Condition.READY and facts.stamp in quarantine:
+                facts.condition = Condition.QUARANTINED
+            self._take(facts, afresh=True)
+        self.surveyed = True
+        self._resolve()
+
     async def _survey(self) -> AsyncIterator[Facts]:
         settings = self._core.settings
         seconds = settings.supervisor.plugin_stall_seconds * _IMPORT_PATIENCE

@@ -3,10 +3,12 @@
 import asyncio
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+
 from ..config.settings import own_settings
 from ..supervisor.roster import Roster
 from .calling import Calling
-from .facts import Condition
+from .facts import Condition, Facts
 from .failures import first_line
 from .hosts import Hosts
 from .registry import Registry
@@ -32,7 +34,7 @@ class Plugins:
             if member.condition is not Condition.OFF
         }
 
-    async def start(self, roster: Roster, *, safe_mode: bool) -> None:
+    async def start(self, roster: Roster, *, safe_mode: bool, restarted: bool) -> None:
         """Waits a moment, so that the first message finds the plugins' commands, tools and subscriptions."""
         self.registry.safe_mode = safe_mode
         if safe_mode:
@@ -40,7 +42,10 @@ class Plugins:
                 "safe mode", "no plugin is running. Start the pet without --safe for them."
             )
         self.hosts.start(roster)
-        await self.reload()
+        if (known := self._core.settings.known_plugins) and not safe_mode and not restarted:
+            self.registry.take_all(msgspec.json.decode(known, type=list[Facts]))
+        else:
+            await self.reload()
 
     async def reload(self) -> None:
         core, registry = self._core, self.registry

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from shelldon_contracts.bodies.scenes import SceneEvent
+from shelldon_contracts.memory.ranking import any_of
 from shelldon_contracts.memory.words import terms, word_forms
 
 from ..daemon.core import Core
@@ -35,12 +36,20 @@ def forget(core: Core, director: Director, traces: Sequence[Trace]) -> None:
 
 
 def _repeating(director: Director, traces: Sequence[Trace]) -> Iterator[tuple[Ledger, list[SceneEvent]]]:
-    words = {form for trace in traces for word in trace.words for form in word_forms(word)}
-    words.update(word for trace in traces for word in terms(trace.fact) if not word.isalpha())
-    words.update(word for trace in traces for code in trace.codes for word in code)
-    for ledger in director.ledgers() if words else ():
-        if found := [event for event in ledger.mentioning(words) if _repeats(event.text, traces)]:
+    query = " OR ".join(clause for trace in traces for clause in _clauses(trace))
+    for ledger in director.ledgers() if query else ():
+        if found := [event for event in ledger.matching(query) if _repeats(event.text, traces)]:
             yield ledger, found
+
+
+def _clauses(trace: Trace) -> Iterator[str]:
+    """All of its words, or any that may give it away alone. The index stems only English."""
+    if english := [any_of(word_forms(word)) for word in trace.words if word.isascii()]:
+        yield f"({' AND '.join(english)})"
+    alone = {word for word in trace.words if not word.isascii()}
+    alone.update(word for word in terms(trace.fact) if not word.isalpha())
+    if alone := alone.union(*trace.codes):
+        yield any_of(alone)
 
 
 def _repeats(text: str, traces: Sequence[Trace]) -> bool:

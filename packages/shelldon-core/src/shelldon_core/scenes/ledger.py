@@ -7,7 +7,6 @@ import msgspec
 from msgspec.structs import replace
 
 from shelldon_contracts.bodies.scenes import FALLBACK, REFLECTED, SceneEvent
-from shelldon_contracts.memory.ranking import any_of
 
 from ..memory.index import index_text, unindex_text
 from ..store.database import Database
@@ -92,12 +91,12 @@ class Ledger:
             _decode(event) for (event,) in self.db.execute(f"SELECT event FROM {self.table} ORDER BY seq")
         )
 
-    def mentioning(self, words: Iterable[str]) -> list[SceneEvent]:
-        """Those that hold any of these terms, and all reflections, which are not indexed."""
+    def matching(self, query: str) -> list[SceneEvent]:
+        """Those that the index finds, and all reflections, which are not indexed."""
         rows = self.db.execute(
             f"SELECT event FROM {self.table} WHERE instr(event, ?) "
             f"OR seq IN (SELECT rowid FROM {self.index} WHERE {self.index} MATCH ?)",
-            *(REFLECTED.encode(), any_of(words)),
+            *(REFLECTED.encode(), query),
         )
         return [_decode(event) for (event,) in rows]
 

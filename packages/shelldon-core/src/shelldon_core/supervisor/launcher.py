@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from typing import NoReturn
 
 import importlib_metadata
@@ -91,5 +92,20 @@ def _prepare(home: Home, *, with_broker: bool, transient: bool) -> Plan:
         folders = " ".join(f"./packages/{name}" for name in missing)
         raise OwnerError(f"{' and '.join(missing)} must be installed. In the checkout: pip install {folders}")
     applied = AppliedSettings(os.memfd_create("shelldon-settings"))
-    applied.write(settings)
+    applied.write(replace(settings, known_plugins=_known_plugins(home, settings)))
     return Plan(applied.descriptor, {role: found[role] for role in roles}, transient)
+
+
+def _known_plugins(home: Home, settings: Settings) -> bytes:
+    """It spares most starts a process. Only the survey's first answer is taken, which imports no plugin."""
+    if not settings.plugins and not any(home.plugins.glob("*.py")):
+        return b""
+    from ..plugins.facts import SurveyRequest
+    from ..survey.finding import find_plugins
+    from ..survey.survey import survey
+
+    with suppress(OSError):
+        known = next(survey(home, SurveyRequest(settings.plugins, (), 0)))
+        if len(known) == len(find_plugins(home)):
+            return msgspec.json.encode(known)
+    return b""
