@@ -134,7 +134,9 @@ class Environment:
         """
         extras = extras or {}
         needs = [need for name, tree in trees.items() for need in tree.libraries(name, extras.get(name, ()))]
-        self.pip("install", "--resolution", resolution, *needs)
+        # The lowest version that has a wheel for this Python: an older one would take minutes to compile.
+        wheels_only = [f"--only-binary={Requirement(need).name}" for need in needs]
+        self.pip("install", "--resolution", resolution, *wheels_only, *needs)
         wheels = {name: tree.wheel(name) for name, tree in trees.items()}
         if leaving := self._wheels.keys() - wheels.keys():
             self.pip("uninstall", *(self._wheels[name].name.partition("-")[0] for name in leaving))

@@ -77,7 +77,8 @@ def check_home_opens(environment, tree, archive):
 def check_newer_home_is_refused(environment, tree, archive):
     with pet_in(environment.hold(dict.fromkeys(PET, tree)).bin) as pet:
         _unpack(archive, pet)
-        pet.sql("PRAGMA user_version = 9999")
+        pet.command("memory", "list")  # Which brings it to today's format.
+        pet.sql(f"PRAGMA user_version = {pet.sql('PRAGMA user_version')[0][0] + 1}")
         before = {path: path.read_bytes() for path in _files(pet)}
         for command in (["ask", "hi"], ["memory", "remember", "this"]):
             refused = pet.command(*command, check=False)

@@ -133,7 +133,10 @@ def test_a_home_that_does_not_open_whole(environment, broken, home, change, word
     ("new", "words"),
     [
         ("if False:", "not refused"),
-        ("self.execute('CREATE TABLE IF NOT EXISTS visited (x)')\n        if True:", "is touched"),
+        (
+            "if version > len(migrations) and self.execute('CREATE TABLE IF NOT EXISTS visited (x)'):",
+            "is touched",
+        ),
     ],
 )
 def test_a_newer_home_that_is_not_left_alone(environment, broken, home, new, words):
