@@ -9,7 +9,7 @@ import nox
 nox.options.default_venv_backend = "none"
 nox.options.error_on_missing_interpreters = True
 
-BENCHMARKS = ("turns", "old_pet", "tools", "plugins", "display", "pi_build", "scenes", "web")
+BENCHMARKS = ("footprint", "old_pet", "sizes", "tools", "plugins", "display", "pi_build", "scenes", "web")
 # Tests mostly wait for processes, so more workers than cores still pays.
 WORKERS = min(2 * len(os.sched_getaffinity(0)), 8)
 
@@ -79,6 +79,7 @@ def python313(session: nox.Session) -> None:
     tests(session)
 
 
+@nox.session(default=False)
 def browser(session: nox.Session) -> None:
     """The tests that drive the dashboard in the system's Chromium."""
     session.run("pytest", "-m", "browser", *session.posargs)
@@ -86,7 +87,7 @@ def browser(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def bench(session: nox.Session) -> None:
-    """The benchmarks. Name some after `--`, as in `-- turns tools`."""
+    """The benchmarks. Name some after `--`, as in `-- footprint tools`."""
     for name in session.posargs or BENCHMARKS:
         session.run("python", f"benchmarks/{name}.py", env={"PYTHONPATH": "tests"})
 

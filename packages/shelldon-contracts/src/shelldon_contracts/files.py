@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from .errors import OwnerError
@@ -33,7 +34,8 @@ def _remove_dead_drafts(path: Path) -> None:
     """A writer that was killed leaves its draft, which may hold what is later forgotten."""
     for draft in path.parent.glob(".*.new"):
         if (pid := draft.stem.rpartition(".")[2]).isdecimal() and not Path("/proc", pid).exists():
-            draft.unlink(missing_ok=True)
+            with suppress(OSError):
+                draft.unlink()
 
 
 def write_atomically(path: Path, data: bytes, provided: Callable[[], bool] = lambda: True) -> bool:
