@@ -6,11 +6,14 @@ import json
 import re
 import tomllib
 from pathlib import Path
+from subprocess import PIPE
 from typing import get_args
 
+import click
 import jsonschema
 import msgspec
 import pytest
+from harness import until
 from plugin_files import shows
 
 from shelldon_contracts import Home, Manifest, Pet
@@ -19,6 +22,7 @@ from shelldon_contracts.bodies.events import EventData
 from shelldon_contracts.bodies.tools import McpServer
 from shelldon_contracts.bus.schema import wire_schema
 from shelldon_contracts.plugin.hooks import Hooks
+from shelldon_core.cli import shelldon
 from shelldon_core.config.load import ConfigFile, load_settings
 from shelldon_core.config.providers import ProviderTable
 from shelldon_core.config.settings import Tables
@@ -115,7 +119,84 @@ def test_each_toml_example_is_a_config_that_loads(tmp_path):
 def test_each_link_leads_somewhere():
     for page in (DOCS.parent / "README.md", *DOCS.glob("*.md")):
         for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-            assert (path := page.parent / target if target else page).exists(), f"{page.name}: {target}"
+            path = page.parent / target if target else page
+            assert path.exists(), f"{page.name}: {target}"
             headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE) if anchor else ()
             slugs = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
             assert not anchor or anchor in slugs, f"{page.name}: {target}#{anchor}"
+
+
+def python_example(page):
+    return re.search(r"```python\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)[1]
+
+
+def test_the_simulated_pins_example_passes(fake_pet):
+    exec(python_example("hardware.md"), example := {})
+    example["test_a_double_tap_hushes"](fake_pet)
+
+
+def test_the_transport_outline_pairs_and_chats_with_a_service_that_counts_in_numbers(pet, tmp_path):
+    notes, posted = tmp_path / "notes", tmp_path / "posted"
+    notes.touch()
+    posted.touch()
+    loft = f"""
+import asyncio
+from pathlib import Path
+from types import SimpleNamespace
+from shelldon_contracts import *
+
+async def connect(token):
+    return SimpleNamespace(notes=notes)
+
+async def notes(after):
+    done = int(after or 0)
+    while not await asyncio.sleep(0.02):
+        for done, text in enumerate(Path("{notes}").read_text().splitlines()[done:], done + 1):
+            yield SimpleNamespace(user=7, chat=70, id=done, text=text)
+
+async def post(room, text):
+    with open("{posted}", "a") as file:
+        print(room, text, file=file)
+"""
+    (tmp_path / "pigeon.py").write_text(loft + python_example("transports.md"))
+    pet.command("plugins", "install", tmp_path / "pigeon.py")
+    pet.start()
+    with pet.spawn(
+        "shelldon", "plugins", "configure", "pigeon", stdin=PIPE, stdout=PIPE, text=True
+    ) as asking:
+        asking.stdin.write("\npigeon-token\n")
+        asking.stdin.close()
+        code = next(line for line in asking.stdout if "this code" in line).split()[-1]
+        notes.write_text(f"{code}\n")
+        assert asking.wait(45) == 0
+    notes.write_text(f"{code}\nhi\n")
+    until(lambda: "70 Hello!\n" in posted.read_text())
+    assert "now I know you" in posted.read_text()
+    assert code not in str(pet.history())
+
+
+def unknown_word(line):
+    """The first subcommand or option that the real command lacks."""
+    command = shelldon
+    for word in (word.strip("[]") for word in line.split()):
+        if re.match(r"--?[a-z]", word):
+            if word not in {
+                "--help",
+                *(name for p in command.params for name in (*p.opts, *p.secondary_opts)),
+            }:
+                return word
+        elif isinstance(command, click.Group) and word.islower():
+            if not command.commands.keys() >= set(word.split("|")):
+                return word
+            command = command.commands[word.split("|")[0]]
+    return None
+
+
+def test_each_command_and_option_that_the_manual_names_is_real():
+    assert (unknown_word("plugins add x"), unknown_word("plugins new x --sort y")) == ("add", "--sort")
+    pages = "\n".join(page.read_text() for page in (DOCS.parent / "README.md", *DOCS.glob("*.md")))
+    shell = "".join(re.findall(r"```sh\n(.*?)```", pages, re.DOTALL))
+    lines = re.findall(r"^(?:shelldon|scripts/run) ([^#|>\n]*)", shell, re.MULTILINE)
+    lines += re.findall(r"`(?:shelldon|scripts/run)\s([^`]*)`(?! in `ps`)", pages)
+    assert len(lines) > 80
+    assert [line for line in lines if unknown_word(line)] == []

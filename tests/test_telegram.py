@@ -50,6 +50,13 @@ def test_init_takes_the_token_and_pairs_the_owner_by_a_code(pet, telegram):
     assert not telegram.received(telegram.stranger)
 
 
+def test_a_name_in_place_of_an_id_is_refused_but_an_id_in_quotes_is_not(pet, telegram):
+    listed = telegram.attach_to(pet, allowed_users=["@ada"]).command("plugins", "list").stdout
+    assert "'@ada' is not a user's id" in listed
+    listed = telegram.attach_to(pet, allowed_users=["1001"]).command("plugins", "list").stdout
+    assert re.search(r"telegram +ready", listed)
+
+
 def test_the_owner_guests_groups_and_strangers_each_get_their_due(pet, model, telegram):
     telegram.say(telegram.owner, "my cat is Miso")
     terminal = telegram.attach_to(pet, groups=[GROUP]).start().client()

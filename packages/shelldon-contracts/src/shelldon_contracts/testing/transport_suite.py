@@ -127,7 +127,11 @@ class TransportSuite:
 
     def _say_and_await(self, core: StandInCore, driver: ServiceDriver, text: str) -> None:
         driver.say(driver.owner, text)
-        self._wait(lambda: text in _heard(core) or core.failures, f"{text!r} never reached the pet")
+        try:
+            self._wait(lambda: text in _heard(core) or core.failures, f"{text!r} never reached the pet")
+        except AssertionError as error:
+            error.add_note(f"The transport's trouble: {core.trouble or 'none'}")
+            raise
         if core.failures:
             raise core.failures[0]
 

@@ -4,6 +4,7 @@ import asyncio
 import zlib
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import partial
 
 import msgspec
@@ -84,15 +85,18 @@ class Porter:
 
     async def put(self, message: Incoming, cursor: str = "") -> None:
         self.connected()
+        # Many services number their rooms and messages.
+        message = replace(message, room=str(message.room), id=str(message.id))
+        cursor = "" if cursor is None else str(cursor)
         if person := self._doorman.admit(message):
             files = await self._fetch(message.attachments) if message.attachments else ()
-            message_id = encodable(str(message.id))
+            message_id = encodable(message.id)
             if len(message_id) > _ID_CHARS:
                 message_id = f"{message_id[:_ID_CHARS]}{zlib.crc32(message_id.encode())}"
             person = Person(person.owner, encodable(person.name[:_ID_CHARS]))
             inbound = InboundMessage(
                 self._channel,
-                str(message.room),
+                message.room,
                 message_id,
                 person,
                 _wording(message),

@@ -52,7 +52,7 @@ def new(name: str, kind: str) -> None:
 
 
 @plugins.command()
-@click.argument("path", type=click.Path(exists=True, path_type=Path))
+@click.argument("path", default=".", type=click.Path(exists=True, path_type=Path))
 @as_json_option
 def check(path: Path, as_json: bool) -> None:
     """Report every problem of a plugin's file or folder."""
@@ -64,7 +64,7 @@ def check(path: Path, as_json: bool) -> None:
 
 
 @plugins.command(context_settings={"ignore_unknown_options": True})
-@click.argument("arguments", nargs=-1, metavar="PATH")
+@click.argument("arguments", nargs=-1, metavar="[PATH]")
 def test(arguments: tuple[str, ...]) -> None:
     """Run a plugin's tests with pytest, in the pet's environment."""
     from importlib.util import find_spec

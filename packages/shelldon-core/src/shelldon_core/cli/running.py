@@ -51,7 +51,10 @@ def status(as_json: bool) -> None:
         words = str(error)
         actors = msgspec.to_builtins(pet_processes(home))
         report = {"running": is_running(home), "problems": {"core": words}, "actors": actors}
-    table = [f"  {a['role']:<14} pid {a['pid']:<8} {a['pss_kb'] / 1024:6.1f} MB" for a in report["actors"]]
+    width = max((len(actor["role"]) for actor in report["actors"]), default=0)
+    table = [
+        f"  {a['role']:<{width}}  pid {a['pid']:<8} {a['pss_kb'] / 1024:6.1f} MB" for a in report["actors"]
+    ]
     click.echo(msgspec.json.encode(report).decode() if as_json else printable("\n".join([words, *table])))
     sys.exit(0 if report["running"] else _EXIT_NOT_RUNNING)
 
@@ -67,7 +70,11 @@ def logs(lines: int, follow: bool, plugin: str | None) -> None:
     from ..log_reader import about_plugin, all_lines, follow_log
 
     home = Home.locate()
-    for line in list(about_plugin(plugin, all_lines(home)))[-lines:] if lines else ():
+    logged = list(about_plugin(plugin, all_lines(home)))
+    if not logged and not follow:
+        about = f" of a plugin called '{plugin}'. `shelldon plugins list` has the names" if plugin else " yet"
+        click.echo(f"The log has nothing{about}.", err=True)
+    for line in logged[-lines:] if lines else ():
         click.echo(line)
     for line in about_plugin(plugin, follow_log(home)) if follow else ():
         click.echo(line)

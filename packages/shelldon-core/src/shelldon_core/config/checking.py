@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import MISSING, fields, is_dataclass
 from enum import EnumType
@@ -34,14 +35,27 @@ _PLAIN_TYPES = {
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path, _MAX_TOML_BYTES)
     try:
-        return tomllib.loads(read_text(path, _MAX_TOML_BYTES))
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         cause, _, place = str(error).rstrip(")").rpartition(" (at ")
         hint = next((hint for start, hint in _SYNTAX_HINTS.items() if cause.startswith(start)), "")
-        raise OwnerError(f"{path}, {place}: {cause}. {hint}".strip()) from None
+        raise OwnerError(f"{path}, {place}: {cause}. {_paste_hint(text, place) or hint}".strip()) from None
     except RecursionError:
         raise OwnerError(f"{path}: its lists or tables are nested too deeply.") from None
+
+
+def _paste_hint(text: str, place: str) -> str:
+    """What comes along from a web page, a chat or a word processor, and is hard to see as the fault."""
+    if not (position := re.fullmatch(r"line (\d+), column (\d+)", place)):
+        return ""
+    rest = text.split("\n")[int(position[1]) - 1][int(position[2]) - 1 :]
+    if rest.startswith("```"):
+        return "Take out the lines with ```, which only mark the text as code."
+    if rest and unicodedata.category(rest[0]) in ("Zs", "Cf") and not rest[0].isascii():
+        return f"There is an invisible {unicodedata.name(rest[0]).lower()} here. Type the line again."
+    return ""
 
 
 def raise_problems(path: Path, problems: Iterable[str]) -> None:

@@ -67,7 +67,9 @@ def _ask_settings(plugin: Listed) -> Iterator[tuple[str, Any]]:
         if field.get("advanced") and key not in plugin["error"]:
             continue
         required = key in plugin["schema"].get("required", ())
-        shown = "" if now is None else now if isinstance(now, str) else json.dumps(now)
+        shown = (
+            "" if now in (None, []) else now if isinstance(now, str) else json.dumps(now, ensure_ascii=False)
+        )
         choices = f" ({', '.join(map(str, field['enum']))})" if "enum" in field else ""
         question = f"{key}{choices}" + (f": {field['description']}" if "description" in field else "")
 

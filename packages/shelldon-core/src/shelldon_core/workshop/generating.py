@@ -1,5 +1,6 @@
 """Writing a new plugin from a template."""
 
+import re
 from pathlib import Path
 from string import Template
 
@@ -16,7 +17,11 @@ def generate(name: str, kind: str) -> Path:
     folder = Path(name)
     name = folder.name
     if not is_plugin_name(name) or name[-1] in "-_":
-        raise OwnerError("Use up to 32 lower-case letters, digits and dashes, starting with a letter.")
+        tidy = "-".join(re.findall("[a-z0-9]+", name.lower()))
+        raise OwnerError(
+            f"'{name}' cannot be a plugin's name. Use up to 32 lower-case letters, digits and dashes, "
+            f"starting with a letter, as in '{tidy if is_plugin_name(tidy) else 'soil-sensor'}'."
+        )
     if f"shelldon-{name.replace('_', '-')}" in OURS:
         raise OwnerError(f"'{name}' is the name of a part of the pet. Choose another.")
     if folder.exists() and any(folder.iterdir()):

@@ -42,6 +42,7 @@ async def _pair(home: Home, name: str, table_name: str) -> None:
     while not (await asyncio.wait([claim], timeout=1))[0]:
         if (state := find(home, name))["troubled"] and state["error"] != shown:
             click.echo(printable(shown := state["error"]))
+            click.echo("Still waiting for the code. Ctrl-C gives up.")
     owner = json.loads(claim.result())
     with editing_table(home, table_name) as table:
         table["allowed_users"] = [owner["user"]]
