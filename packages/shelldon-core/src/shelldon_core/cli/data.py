@@ -143,7 +143,7 @@ def restore(file: Path) -> None:
     click.echo(f"Restored. What was there is in {max(home.root.glob('before-restore-*'))}.")
     click.echo("Your reminders are kept. If the backup has others, the pet names them when you next chat.")
     if not home.secrets.exists():
-        print("The backup had no keys. If the pet needs one, run `shelldon init`.", file=sys.stderr)
+        print("The backup had no keys. `shelldon doctor` names any that the pet needs.", file=sys.stderr)
 
 
 COMMANDS = (memory, history, backup, restore)
