@@ -7,6 +7,8 @@ from dashboard import chromium
 from harness import free_port, until
 from rig import milliseconds, new_pet
 
+from shelldon_contracts.testing import Reply
+
 IDLE_SECONDS = 20
 
 
@@ -47,6 +49,11 @@ with new_pet() as pet, chromium() as browser:
     before = len(requests) + len(sent)
     page.wait_for_timeout(IDLE_SECONDS * 1000)
     print(f"idle for {IDLE_SECONDS} s: the page sent {len(requests) + len(sent) - before} requests")
+
+    pet.model.default = Reply("Well-met — hello!")
+    pet.client().ask("hello")
+    page.get_by_alt_text("Well-met").wait_for()
+    report("once a caption has needed Unicode's tables", pet, off)
     page.close()
     pet.command("plugins", "disable", "web")
     until(lambda: not pet.pids("chat-transport web"))

@@ -2,7 +2,11 @@
 
 import os
 import socket
+import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+from types import ModuleType
 
 from shelldon_contracts import Capabilities, CommandInfo, Inbox, Outgoing, Pet, ServiceTrouble, Transport
 
@@ -24,6 +28,7 @@ class Dashboard(Transport):
         settings = self.pet.settings(Settings)
         with _listen(settings) as listener:
             # Late, since a probe imports this module only for the manifest.
+            _import_websockets_lightly()
             from websockets.asyncio.server import ServerConnection
 
             from .feeds import Feeds
@@ -53,6 +58,17 @@ class Dashboard(Transport):
     async def show_commands(self, commands: Sequence[CommandInfo]) -> None:
         self._commands = commands
         self._audience.tell("commands", commands=commands)
+
+
+def _import_websockets_lightly() -> None:
+    """It imports `importlib.metadata`, which holds over 1 MB, and its releases never use it."""
+    if (unused := "importlib.metadata") not in sys.modules:
+        sys.modules[unused] = ModuleType(unused)
+        try:
+            with suppress(AttributeError, ImportError):  # This one does, so it gets the real one later.
+                import_module("websockets")
+        finally:
+            del sys.modules[unused]
 
 
 def _listen(settings: Settings) -> socket.socket:

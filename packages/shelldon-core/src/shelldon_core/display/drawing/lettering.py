@@ -8,10 +8,10 @@ from itertools import groupby
 from typing import NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont
-from wcwidth import iter_graphemes, iter_line_breaks
 
 from shelldon_contracts.text import printable
 
+from .breaking import graphemes_of, words_of
 from .fonts import Fonts, open_font
 
 _ELLIPSIS = "…"
@@ -50,11 +50,11 @@ class Lettering:
         text = printable(text).replace("\t", "    ")
         if text.isascii():
             return text
-        self._fonts.look_up(graphemes := list(iter_graphemes(text)))
+        self._fonts.look_up(graphemes := graphemes_of(text))
         return "".join(map(self._legible, graphemes))
 
     def _has_all(self, text: str) -> bool:
-        strange = () if text.isascii() else iter_graphemes(text)
+        strange = () if text.isascii() else graphemes_of(text)
         return all(
             each.isascii() or each in _STAND_INS or self._fonts.shows_plainly(each) for each in set(strange)
         )
@@ -75,7 +75,7 @@ class Lettering:
             else:
                 if line_height(size) <= height or size == sizes[-1]:
                     return Block(tuple(lines), size, cut=line_height(size) > height)
-        graphemes, mark = list(iter_graphemes(lines.pop())), self.legible(_ELLIPSIS)
+        graphemes, mark = graphemes_of(lines.pop()), self.legible(_ELLIPSIS)
         while graphemes and self.width_of("".join(graphemes) + mark, size) > width:
             graphemes.pop()
         return Block((*lines, "".join(graphemes).rstrip() + mark), size, cut=True)
@@ -83,14 +83,13 @@ class Lettering:
     def _wrap(self, text: str, width: int, size: int, *, split_words: bool) -> Iterator[str | None]:
         """None stands for a word that is wider than a line."""
         for paragraph in text.split("\n"):
-            line, used, start = "", 0.0, 0
+            line, used = "", 0.0
             hang = paragraph[:2] if paragraph.startswith(_QUOTED) else ""
-            for opportunity in iter_line_breaks(paragraph):
-                word, start = paragraph[start : opportunity.index], opportunity.index
+            for word in words_of(paragraph):
                 too_wide = self.width_of(hang + word.rstrip(), size) > width
                 if too_wide and not split_words:
                     yield None
-                for piece in iter_graphemes(word) if too_wide else [word]:
+                for piece in graphemes_of(word) if too_wide else [word]:
                     ink = self.width_of(piece.rstrip(), size)
                     if line and ink and used + ink > width:
                         yield line.rstrip()
@@ -121,7 +120,7 @@ class Lettering:
         fonts = self._fonts
         if text.isascii():
             return [(fonts.usual, text)]
-        stretches = groupby(iter_graphemes(text), fonts.covering)
+        stretches = groupby(graphemes_of(text), fonts.covering)
         return [(fonts.usual if path is None else path, "".join(run)) for path, run in stretches]
 
     def _width_of(self, text: str, size: int) -> float:
