@@ -22,6 +22,11 @@ class Settings:
     rooms: list[str] = field(default_factory=list)
     proxy: str = ""
     password: str = ""
+    passcode: int = 0
+    api_keys: list[str] = field(default_factory=list)
+    headers: dict[str, str] = field(default_factory=dict)
+    token: str = ""
+    max_tokens: int = 0
 """
 LAMP_TABLE = """
 # The one by the door.
@@ -32,7 +37,12 @@ rooms = [
     "loft",
 ]
 proxy = "http://me:swordfish@127.0.0.1:1"
-password = "correct horse"
+password = "CORRECTHORSE"
+passcode = 550912
+api_keys = ["tulip"]
+headers = { Authorization = "daisy" }
+token = "LAMP_TOKEN"
+max_tokens = 5
 """
 
 
@@ -122,9 +132,21 @@ def test_it_shows_no_secret_and_nothing_of_the_vault(pet, model, tab):
     tab.ask("dashboard-talk", channel="web")
     tab.ask("status")
     lamp = next(plugin for plugin in tab.ask("dashboard-plugins") if plugin["name"] == "lamp")
-    assert [field["key"] for field in lamp["fields"] if field["hidden"]] == ["proxy", "password"]
+    shown = [field["key"] for field in lamp["fields"] if not field["hidden"]]
+    assert shown == ["level", "pin", "rooms", "token", "max_tokens"]
     everything = json.dumps(tab.heard)
-    assert [s for s in ("884106", "hunter22", "73912", "swordfish", "correct horse") if s in everything] == []
+    secrets = ("884106", "hunter22", "73912", "swordfish", "CORRECTHORSE", "tulip", "daisy")
+    assert [secret for secret in secrets if secret in everything] == []
+
+
+def test_a_question_that_is_partly_hidden_cannot_be_approved_unread(pet, model, tab):
+    model.script(calling("run_shell", command="echo my password is hunter22; rm notes"))
+    assert "rm notes" in tab.chat("tidy up")
+    until(lambda: not pet.query("status")["unsent_replies"])
+    question = tab.ask("dashboard-talk", channel="web")[-1]
+    assert "rm notes" not in question["text"]
+    (choice,) = question["choices"]
+    assert "rm notes" in tab.chat(choice["command"])
 
 
 def test_edits_lose_no_other_edit_and_a_bad_value_changes_nothing(pet, tab):

@@ -5,10 +5,11 @@ import io
 import json
 import random
 import re
+from contextlib import closing
 from threading import Event
 
 import pytest
-from dashboard import chromium
+from dashboard import Tab, chromium
 from harness import PATIENCE, Pet, calling, free_port, until
 from PIL import Image
 from playwright.sync_api import expect
@@ -129,6 +130,43 @@ def test_home_has_the_panel_and_a_chat_that_streams_markdown(page, pet, model):
     assert not any("Stripes" in text for text in pet.history())
 
 
+def test_a_page_shows_once_what_was_said_elsewhere_or_while_it_was_away(page, pet, model):
+    sockets, away = [], Event()
+
+    def connect(socket):
+        sockets.append(socket)
+        socket.close() if away.is_set() else socket.connect_to_server()
+
+    page.route_web_socket("**/socket", connect)
+    page.reload()
+    model.script(Reply("Noted."), Reply("Noted."), Reply("Noted."), Reply("Noted."))
+    said = []
+
+    def shows(text):
+        said.extend([text, "Noted."])
+        expect(page.locator(".log .bubble").filter(has_text=re.compile("^from |Noted"))).to_have_text(said)
+
+    enter(page, "Message", "from here")
+    shows("from here")
+    with closing(pet.client()) as terminal:
+        terminal.ask("from the terminal")
+    shows("from the terminal")
+    enter(page, "Message", "/help")
+    expect(replies(page).last).to_contain_text("/forget")
+
+    away.set()
+    sockets[-1].close()
+    expect(page.locator("#connection")).not_to_have_text("Connected")
+    with closing(Tab(pet.link)) as other:
+        other.chat("from another page")
+        until(lambda: not pet.query("status")["unsent_replies"])
+    away.clear()
+    shows("from another page")
+    enter(page, "Message", "from here again")
+    shows("from here again")
+    expect(replies(page).filter(has_text="/forget")).to_have_count(1)
+
+
 def test_any_markdown_keeps_its_words(page):
     pieces = [
         "*",
@@ -197,6 +235,8 @@ def test_memory_is_searched_edited_undone_and_forgotten(page, pet, model):
     page.get_by_label("Search memory").fill("basil")
     expect(notes).to_have_text([re.compile(re.escape(MARKUP))])
     notes.get_by_text("Edit").click()
+    page.keyboard.press("Escape")
+    page.keyboard.press("Enter")  # The keyboard is back on Edit.
     page.get_by_label("Note", exact=True).fill("I grow basil and mint")
     press(page, "Save")
     until(lambda: "and mint" in pet.memory("facts.md"))
@@ -290,6 +330,13 @@ def test_a_plugin_is_set_up_and_switched(page, pet):
     assert in_state(pet, "lamp", "running")["settings"] == {"level": 7, "colour": "green", "blinks": True}
     page.get_by_label("lamp is on").click()
     expect(lamp.locator(".pill")).to_have_text("off")
+
+    battery = page.get_by_role("region", name="pisugar")
+    battery.get_by_text("Settings", exact=True).click()
+    battery.get_by_label("warn_at_percent").fill("20")
+    page.keyboard.press("Enter")
+    expect(page.locator("#toast")).to_contain_text("Saved the settings of pisugar")
+    assert in_state(pet, "pisugar", "off")["settings"] == {"warn_at_percent": 20}
     page.get_by_label("xp is on").click()
     expect(page.get_by_role("region", name="xp").locator(".pill")).to_have_text("running")
 

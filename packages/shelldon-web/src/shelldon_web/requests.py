@@ -11,7 +11,7 @@ MAX_REQUEST_BYTES = MAX_ATTACHMENT_BYTES * 4 // 3 + 512 * 1024
 QUERIES = frozenset(
     {"status", "memory-remember", "memory-forget", "list-reminders", "add-reminder", "cancel-reminder"}
     | {f"scene-{name}" for name in ("list", "start", "step", "say", "pause", "stop", "config", "ledger")}
-    | {f"dashboard-{name}" for name in ("talk", "spend", "plugins", "change-plugin")}
+    | {f"dashboard-{name}" for name in ("talk", "spend", "plugins", "describe-plugin", "change-plugin")}
     | {
         f"dashboard-{name}"
         for name in ("search", "reword", "document", "rewrite", "diary", "changes", "undo")

@@ -1,4 +1,7 @@
-"""Reads a `Change` to a plugin's table, makes it if the plugin accepts it, and prints what is wrong."""
+"""Reads a `Change` to a plugin's table, makes it if the plugin accepts it, and prints what is wrong.
+
+With `describe`, it prints the facts of a plugin that is off.
+"""
 
 import re
 import sys
@@ -16,7 +19,7 @@ from shelldon_contracts.home import Home
 
 from ..config.load import load_settings
 from ..plugins.claims import conflicts
-from ..plugins.facts import Condition
+from ..plugins.facts import Condition, Facts
 from ..plugins.failures import first_line
 from ..plugins.typed_text import parse_setting
 from ..survey.survey import probe_apart
@@ -28,7 +31,8 @@ _IMPORT_SECONDS = 20
 
 def apply(home: Home, change: Change) -> dict[str, str]:
     name = change.plugin.table or change.plugin.name
-    table = load_settings(home).plugins.get(name, {})  # A config that is at fault elsewhere is left alone.
+    tables = load_settings(home).plugins  # A config that is at fault elsewhere is left alone.
+    table = tables.get(name, {})
     values, problems = _understood(change)
     if values:
         wanted = {key: value for key, value in (table | values).items() if value is not None}
@@ -38,11 +42,17 @@ def apply(home: Home, change: Change) -> dict[str, str]:
         return problems
     if values:
         with editing_table(home, name) as written:
+            if name not in tables and change.plugin.distribution:  # A bare table would switch it on.
+                written["enabled"] = False
             for key, value in values.items():
                 _put(written, key, value)
     if change.on is not None:
         switch(home, {"table": name, "source": change.plugin.source}, on=change.on)
     return {}
+
+
+def describe(plugin: Facts) -> Facts:
+    return next(probe_apart([plugin], {plugin.name: {"enabled": False}}, _IMPORT_SECONDS))
 
 
 def _understood(change: Change) -> tuple[dict[str, Any], dict[str, str]]:
@@ -92,14 +102,29 @@ def _put(table: dict[str, Any], key: str, value: Any) -> None:
                 old.insert(place, item)
         del old[len(value) :]
     elif old != value or isinstance(old, bool) != isinstance(value, bool):
-        table[key] = value
+        table[key] = _inline(value)
+
+
+def _inline(value: Any) -> Any:
+    """A table with a heading of its own would take in the dotted keys that follow it."""
+    if isinstance(value, dict):
+        (table := tomlkit.inline_table()).update({key: _inline(each) for key, each in value.items()})
+        return table
+    if isinstance(value, list):
+        (array := tomlkit.array()).extend(map(_inline, value))
+        return array
+    return value
+
+
+def _answer(task: str, root: str) -> Facts | dict[str, str]:
+    change = msgspec.json.decode(sys.stdin.buffer.read(), type=Change)
+    try:
+        return describe(change.plugin) if task == "describe" else apply(Home(Path(root)), change)
+    except OwnerError as error:
+        return {"": str(error)}
+    except OSError as error:
+        return {"": f"The config cannot be saved: {error.strerror}."}
 
 
 if __name__ == "__main__":
-    try:
-        _problems = apply(Home(Path(sys.argv[1])), msgspec.json.decode(sys.stdin.buffer.read(), type=Change))
-    except OwnerError as error:
-        _problems = {"": str(error)}
-    except OSError as error:
-        _problems = {"": f"The config cannot be saved: {error.strerror}."}
-    sys.stdout.buffer.write(msgspec.json.encode(_problems))
+    sys.stdout.buffer.write(msgspec.json.encode(_answer(*sys.argv[1:])))

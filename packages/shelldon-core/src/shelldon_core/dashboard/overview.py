@@ -3,12 +3,13 @@
 import asyncio
 import time
 from datetime import timedelta
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
+from msgspec import Meta
 
 from shelldon_contracts.bodies.brain import BrainHealth, Settle
-from shelldon_contracts.bodies.chat import InboundMessage
+from shelldon_contracts.bodies.chat import Choice, InboundMessage
 from shelldon_contracts.bodies.events import MoodChanged, ReminderFired
 from shelldon_contracts.bodies.link import Query
 from shelldon_contracts.bodies.turns import OWNER_SCOPE
@@ -18,7 +19,10 @@ from shelldon_contracts.text import shorten
 
 from ..daemon.core import Core
 from ..daemon.hub import Peer
+from ..daemon.outbox import Manner
+from ..memory.discretion import Discretion
 from ..tools.pending import pending, show_question, topic_of
+from .discreetly import screened
 
 _REMARKS, _REMARK_CHARS = 60, 20_000
 _DAYS = 30
@@ -57,6 +61,7 @@ def _news(core: Core) -> Any:
             "mood": core.status_parts["mood"](),
             "problems": len(core.problems.current),
             "erased": erased,
+            "last_remark": sum(each.id for each in latest_remarks(core.db.connection, OWNER_SCOPE, 1)),
             "version": version,
         }
 
@@ -77,15 +82,27 @@ def _news(core: Core) -> Any:
 
 
 def install(core: Core) -> None:
-    def talk(channel: str) -> list[dict[str, Any]]:
+    def question(text: str, manner: Manner) -> dict[str, Any]:
+        """Nobody should approve what they cannot read in full."""
+        is_whole = screened(text, Discretion(core.home)) == text
+        choices = manner.choices if is_whole else [Choice("Show all of it", "/approvals")]
+        return {"by_pet": True, "text": text, "verbatim": True, "choices": msgspec.to_builtins(choices)}
+
+    def talk(channel: str, after: Annotated[int, Meta(ge=0, le=2**62)] = 0) -> list[dict[str, Any]]:
         """History, then what waits for the pet or the owner. What is still to be sent there is left out."""
         unsent = core.db.execute("SELECT text FROM outbox WHERE channel IN (?, '')", channel).fetchall()
-        remarks = latest_remarks(core.db.connection, OWNER_SCOPE, _REMARKS)
+        remarks = latest_remarks(core.db.connection, OWNER_SCOPE, _REMARKS, after + 1)
         for (text,) in unsent:
             if sent_later := [each for each in remarks if each.by_pet and each.text == text]:
                 remarks.remove(sent_later[-1])
         history = [
-            {"by_pet": bool(each.by_pet), "text": shorten(each.text, _REMARK_CHARS), "time": each.time}
+            {
+                "remark": each.id,
+                "channel": core.db.value("SELECT channel FROM messages WHERE id = ?", each.id),
+                "by_pet": bool(each.by_pet),
+                "text": shorten(each.text, _REMARK_CHARS),
+                "time": each.time,
+            }
             for each in remarks
         ]
         waiting = [
@@ -95,10 +112,9 @@ def install(core: Core) -> None:
             for each in core.inbox.waiting(conversation, _REMARKS)
         ]
         questions = [
-            {"by_pet": True, "text": text, "verbatim": True, "choices": msgspec.to_builtins(manner.choices)}
+            question(*show_question(number, approval))
             for number, approval in pending(core).items()
             if not approval.confidential and not core.outbox.is_undelivered(topic_of(number))
-            for text, manner in [show_question(number, approval)]
         ]
         return [*history, *waiting, *questions]
 

@@ -6,19 +6,23 @@ import { markdown } from "./markdown.js";
 import { ask, isConnected, on, send } from "./pet.js";
 import { isForVault, keep, sendNext, unsent } from "./unsent.js";
 
-const MOST_BUBBLES = 500, SILENCE_MS = 12000, JUST_NOW_MS = 2000;
+const CHANNEL = "web", MOST_BUBBLES = 500, SILENCE_MS = 12000, JUST_NOW_MS = 2000;
 const log = h(".log", { role: "log", "aria-label": "Chat" });
 const draft = h(".bubble.pet.draft", { hidden: true, "aria-hidden": "true" });
 // Reversed in the style sheet, so that it stays at its end unless the owner scrolls away.
 const scroller = h(".scroller", { tabindex: 0 }, h("", log, draft));
 const bubbles = new Map();
-let loaded = false, silence, newest, erased;
+// What shows, and has not been met in history yet.
+let live = [];
+let loaded = false, lastRemark = 0, reading = Promise.resolve(), silence, newest, erased;
 
 export const chat = h("section.card.chat", scroller, composer(say));
 
-function add({ id, by_pet, text, verbatim, choices = [], files = [], time = Date.now() / 1000 }) {
+function add({ id, remark, by_pet = false, text, verbatim, choices = [], files = [], time = Date.now() / 1000 }) {
   if (bubbles.has(id)) return;
-  const choose = (choice) => (row.remove(), say(choice.command, []));
+  if (remark) lastRemark = remark;
+  else live = [...live.slice(-MOST_BUBBLES), { by_pet, text, choices }];
+  const choose = (choice) => (row.remove(), scroller.focus(), say(choice.command, []));
   const row = choices.length && h(".row", choices.map((choice, place) => button(choice.label, () => choose(choice), place ? "" : ".primary")));
   const words = by_pet && !verbatim ? markdown(text) : text && h("p", { dir: "auto" }, isForVault(text) ? "/vault •••" : text);
   const bubble = h(by_pet ? ".bubble.pet" : ".bubble.own", { title: moment(time) }, files.map(thumbnail), words, row);
@@ -44,26 +48,46 @@ function showDraft(text) {
   silence = setTimeout(() => (draft.hidden = true), SILENCE_MS);
 }
 
+// One reading at a time, since each goes on from the last.
+const inTurn = (work) => (reading = reading.then(work).catch((error) => isConnected() && toast(error.message, true)));
+
 async function loadTalk() {
-  const talk = await ask("dashboard-talk", { channel: "web" }).catch((error) => void (isConnected() && toast(error.message, true)));
-  if (!talk) return;
+  const talk = await ask("dashboard-talk", { channel: CHANNEL });
   // History has no reply to a command, nor one that was on its way.
   const justCome = newest && Date.now() - newest.came < JUST_NOW_MS && talk.every(({ text }) => text !== newest.text);
   fill(log);
   bubbles.clear();
+  [live, lastRemark] = [[], 0];
   [...talk, ...(justCome ? [newest] : []), ...unsent.values()].forEach(add);
   loaded = true;
 }
 
+// Adds what was said elsewhere. What was said here came by itself, unless this page was away.
+async function catchUp({ wasAway }) {
+  for (const each of await ask("dashboard-talk", { channel: CHANNEL, after: lastRemark })) {
+    if (each.remark) {
+      const isSame = ({ by_pet, text }) => by_pet === each.by_pet && text === each.text;
+      const place = [CHANNEL, ""].includes(each.channel) ? live.findIndex(isSame) : -1;
+      if (place >= 0) live.splice(place, 1);
+      else if (wasAway || each.channel !== CHANNEL) add(each);
+      lastRemark = each.remark;
+    } else if (wasAway && !(each.choices && live.some(({ choices }) => choices[0]?.command === each.choices[0].command))) {
+      add(each);
+    }
+  }
+}
+
 // What is forgotten, or put in the vault, leaves the screen too.
 on("news", ({ data }) => {
-  if (loaded && data.erased && data.erased !== erased) loadTalk();
+  if (loaded && data.erased && data.erased !== erased) inTurn(loadTalk);
+  inTurn(() => loaded && data.last_remark > lastRemark && catchUp({ wasAway: false }));
   erased = data.erased;
 });
 on("open", async () => {
-  if (!loaded) await loadTalk();
+  await inTurn(() => (loaded ? catchUp({ wasAway: true }) : loadTalk()));
   send("listen");
   sendNext();
+  inTurn(() => loaded && catchUp({ wasAway: true })); // Another page may have taken a reply in between.
 });
 on("said", ({ id, text, files }) => add({ id, text: text || (files ? "(a file)" : "") }));
 on("stored", ({ id }) => bubbles.get(id)?.classList.remove("unsent"));

@@ -27,7 +27,11 @@ async function change(query, parameters) {
 
 function edit(item, note) {
   const box = h("textarea", { rows: 2, "aria-label": "Note", value: note.text, required: true });
-  const cancel = () => item.replaceWith(noteItem(note));
+  function cancel() {
+    const restored = noteItem(note);
+    item.replaceWith(restored);
+    restored.querySelector("button").focus();
+  }
   const onsubmit = action(() => change("dashboard-reword", { note_id: note.id, text: box.value }));
   const onkeydown = ({ key }) => key === "Escape" && cancel();
   fill(item, h("form.stack.grow", { onsubmit, onkeydown }, box, h(".row.end", button("Cancel", cancel), h("button.primary", "Save"))));

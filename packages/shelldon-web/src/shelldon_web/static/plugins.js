@@ -1,6 +1,6 @@
 // A card for each plugin. Cards stay while their plugin does, so that news disturbs no typing.
 
-import { confirmed, fill, h, pill, toast } from "./dom.js";
+import { confirmed, empty, fill, h, pill, toast } from "./dom.js";
 import { ask, isConnected } from "./pet.js";
 import { settingsForm } from "./settings.js";
 
@@ -8,7 +8,7 @@ const OURSELVES = "web";
 const shelf = h(".shelf");
 const cards = new Map();
 
-export const root = h(".page.narrow", shelf, h("p.empty", "A plugin shows its settings once it is on. Add more with ", h("code", "shelldon plugins install"), ". Secrets are set with ", h("code", "shelldon plugins configure"), "."));
+export const root = h(".page.narrow", shelf, h("p.empty", "Add more with ", h("code", "shelldon plugins install"), ". Secrets are set with ", h("code", "shelldon plugins configure"), "."));
 
 async function change(name, parameters) {
   const problems = await ask("dashboard-change-plugin", { name, ...parameters }).catch((error) => {
@@ -23,7 +23,15 @@ function pluginCard(name) {
   let settings, fields, switching = false, isOn;
   const toggle = h("input", { type: "checkbox", role: "switch", "aria-label": `${name} is on`, onchange });
   const [state, about, formPlace] = [h(".row.grow"), h(".stack"), h("")];
-  const details = h("details", h("summary", "Settings"), formPlace);
+  const details = h("details", { ontoggle }, h("summary", "Settings"), formPlace);
+
+  // Nothing is known of a plugin that is off until its code is read, which waits for this.
+  async function ontoggle() {
+    if (!details.open || isOn || settings) return;
+    fill(formPlace, empty("Reading its settings…"));
+    const words = await ask("dashboard-describe-plugin", { name }).then(refresh).then(() => "It has no settings.", (error) => error.message);
+    if (!settings) fill(formPlace, empty(words));
+  }
 
   async function onchange() {
     const on = toggle.checked;
@@ -52,8 +60,8 @@ function pluginCard(name) {
       plugin.claims.length > 0 && h(".row", plugin.claims.map((claim) => h("span.chip", claim))),
       plugin.error && h("p.notice", plugin.state === "running" ? `Last error: ${plugin.error}` : plugin.error),
     );
-    details.hidden = !plugin.fields.length;
-    if (fields !== JSON.stringify(plugin.fields) && !settings?.isEdited() && !formPlace.contains(document.activeElement)) {
+    details.hidden = isOn && !plugin.fields.length;
+    if (plugin.fields.length > 0 && fields !== JSON.stringify(plugin.fields) && !settings?.isEdited() && !formPlace.contains(document.activeElement)) {
       [fields, settings] = [JSON.stringify(plugin.fields), settingsForm(plugin, save)];
       fill(formPlace, settings.form);
     }
