@@ -53,20 +53,26 @@ def find(home: Home, name: str) -> Listed:
 @contextmanager
 def editing_table(home: Home, name: str) -> Iterator[dict[str, Any]]:
     with editing_config(home) as config:
-        yield config.setdefault("plugins", tomlkit.table(is_super_table=True)).setdefault(name, {})
+        yield _table_of(config, name)
+
+
+def _table_of(config: dict[str, Any], name: str) -> dict[str, Any]:
+    config.setdefault("plugins", tomlkit.table(is_super_table=True)).setdefault(name, {})
+    # Where other tables stand among the plugins', tomlkit's `setdefault` returns a copy.
+    table: dict[str, Any] = config["plugins"][name]
+    return table
 
 
 def switch(home: Home, plugin: Listed, *, on: bool) -> None:
     """A loose file needs no table to be on."""
     with editing_config(home) as config:
-        tables = config.setdefault("plugins", tomlkit.table(is_super_table=True))
-        table = tables.setdefault(plugin["table"], {})
+        table = _table_of(config, plugin["table"])
         if on:
             table.pop("enabled", None)
         else:
             table["enabled"] = False
         if not table and _file_names(plugin["source"]):
-            del tables[plugin["table"]]
+            del config["plugins"][plugin["table"]]
 
 
 def _file_names(source: str) -> tuple[str, ...]:
