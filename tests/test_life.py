@@ -111,7 +111,7 @@ def test_reminders_outlive_a_clock_that_leaps_ahead_and_comes_back(pet, simulate
     fired = firings(sim)
     sim.live(DAY)
     assert fired == ["03-01 13:00", "03-02 09:00"]
-    assert any("set again" in text and "dentist" in text for text in heard_unasked(owner) + owner.texts())
+    until(lambda: any("set again" in text and "dentist" in text for text in heard_unasked(owner)))
 
 
 def test_two_times_and_every_other_day_keep_their_hours_through_a_clock_change(pet, simulate):
