@@ -214,15 +214,17 @@ class Campaign:
         except sqlite3.DatabaseError as error:
             return repr(error)
 
+    def _is_idle(self):
+        return not self.unfinished()
+
     def settle(self):
         """Wait until the pet owes nothing, and check everything. A last message shows that it still works."""
         for last_word in (False, True):
             if last_word:
                 self.say("say")
-            self.live(
-                self.patience, lambda: not self.unfinished() and self.live(0, lambda: not self.unfinished())
-            )
-            hold("the pet catches up", self.unfinished())
+            # Twice, since a question may have arrived just before the first look.
+            if not self.live(self.patience, lambda: self._is_idle() and self.live(0, self._is_idle)):
+                raise Broken(f"the pet catches up: {self.unfinished()}")
         self.check()
         self.fresh.clear()
         self.tally["checks"] += 1
