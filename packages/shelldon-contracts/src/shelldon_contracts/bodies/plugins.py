@@ -11,6 +11,7 @@ from .ops import Reaction
 
 MAX_STATE_BYTES = 64 * 1024
 MAX_CONTEXT_CHARS = 120
+PAIRING_SECONDS = 600
 _Amount = Annotated[float, Meta(ge=-1, le=1)]
 
 

@@ -1,13 +1,15 @@
 """What can be wrong with a manifest by itself."""
 
-import dataclasses
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from ..bodies.display import CORES_REGIONS, Region
 from ..bodies.events import PETS_OWN_EVENTS, EventKind
 from ..text import suggestion
-from .manifest import Manifest
+
+if TYPE_CHECKING:  # Core reads the pins here, and has no other use for dataclasses.
+    from .manifest import Manifest
 
 RESERVED_SETTINGS = ("enabled", "slot")
 BUS_PINS = {
@@ -38,7 +40,9 @@ def gpio_number(pin: int | str) -> int:
     raise ValueError(f'{pin!r} is not a GPIO pin. Write 0 to 27, "GPIO17" or "BOARD11".')
 
 
-def manifest_problems(manifest: Manifest) -> Iterator[str]:
+def manifest_problems(manifest: "Manifest") -> Iterator[str]:
+    import dataclasses
+
     if not is_plugin_name(manifest.name):
         yield "name: use up to 32 lower-case letters, digits and dashes, starting with a letter."
     for name, kind in (("description", str), ("version", str), ("contracts", str), ("control", bool)):

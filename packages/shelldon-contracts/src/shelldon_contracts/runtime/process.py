@@ -15,7 +15,7 @@ from setproctitle import setproctitle
 from ..home import Home
 
 libc = ctypes.CDLL(None, use_errno=True)
-_PR_SET_PDEATHSIG = 1
+_PR_SET_PDEATHSIG, _M_ARENA_MAX = 1, -8
 _NOTE_BYTES = 160
 
 
@@ -86,6 +86,12 @@ def release_free_memory() -> None:
         libc.malloc_trim(0)
 
 
+def use_one_heap() -> None:
+    """glibc would give each thread a heap of its own, whose free pages cannot all be handed back."""
+    if hasattr(libc, "mallopt"):
+        libc.mallopt(_M_ARENA_MAX, 1)
+
+
 def run_actor(launch: Launch, main: Callable[[], Coroutine[Any, Any, None]]) -> None:
     """Run `main` with a beating pulse. SIGTERM or SIGINT cancels it."""
     import asyncio  # Helpers that need the rest of this module start 25 ms sooner without it.
@@ -98,6 +104,7 @@ def run_actor(launch: Launch, main: Callable[[], Coroutine[Any, Any, None]]) -> 
         while not task.done():
             launch.pulse.beat()
             await asyncio.wait([task], timeout=launch.pulse.period)
+            release_free_memory()
         with suppress(asyncio.CancelledError):
             task.result()
 

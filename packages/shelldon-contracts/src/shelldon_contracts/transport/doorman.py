@@ -4,10 +4,10 @@ import asyncio
 import logging
 
 from ..bodies.chat import Person
+from ..bodies.plugins import PAIRING_SECONDS
 from ..errors import OwnerError
 from .api import Incoming, TransportSettings
 
-PAIRING_SECONDS = 600
 _STRANGERS_LOGGED = 100
 
 

@@ -13,7 +13,7 @@ from .api import Outgoing, ServiceTrouble, Transport
 from .persistence import Persistence
 from .splitting import split_text
 
-_HESITATION_SECONDS, _FIRST_DRAFT_SECONDS = 0.1, 0.015
+_HESITATION_SECONDS, _FIRST_DRAFT_SECONDS = 0.1, 0.006
 """A reply that comes sooner needs neither typing nor a draft."""
 _TYPING_SECONDS, _PATIENCE_SECONDS, _LONGEST_THOUGHT_SECONDS = 4.5, 2.0, 900
 _WITHHELD = "That has something from the vault in it, which I do not show here. Ask me in the terminal."

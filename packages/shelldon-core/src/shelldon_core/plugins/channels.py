@@ -4,10 +4,9 @@ import asyncio
 from contextlib import suppress
 from functools import partial
 
-from shelldon_contracts.bodies.plugins import CallAnswer, PluginCall
+from shelldon_contracts.bodies.plugins import PAIRING_SECONDS, CallAnswer, PluginCall
 from shelldon_contracts.bus.envelope import new_id
 from shelldon_contracts.errors import OwnerError
-from shelldon_contracts.transport.doorman import PAIRING_SECONDS
 
 from ..daemon.core import Core
 from ..store.database import StorageError

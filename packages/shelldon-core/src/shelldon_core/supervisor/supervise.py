@@ -10,7 +10,7 @@ from functools import partial
 from shelldon_contracts.home import Home
 from shelldon_contracts.runtime.locks import RoleLock
 from shelldon_contracts.runtime.logs import start_logging
-from shelldon_contracts.runtime.process import describe_exit, release_free_memory, show_role
+from shelldon_contracts.runtime.process import describe_exit, release_free_memory, show_role, use_one_heap
 
 from ..service.notifier import Notifier
 from . import EXIT_CANNOT_START, EXIT_PET_ENDS, EXIT_TO_UPGRADE, PET_LOCK
@@ -43,6 +43,7 @@ def supervise(plan: Plan) -> int:
         )
         return 1
     show_role("supervisor")
+    use_one_heap()
     release_free_memory()
     log.info("starting in %s", home.root)
     roster = Roster()

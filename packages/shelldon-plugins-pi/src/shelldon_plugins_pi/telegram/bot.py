@@ -3,19 +3,13 @@
 # ruff: noqa: E402
 import re
 import ssl
-import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-# Where they happen to be installed, these optional parts would be loaded for nothing: 12 MB in all.
-_UNUSED = [name for name in ("httpx._main", "cryptography") if name not in sys.modules]
-sys.modules.update(dict.fromkeys(_UNUSED))  # type: ignore[arg-type]
-try:
-    import telegram  # noqa: F401
-finally:
-    for _name in _UNUSED:
-        del sys.modules[_name]
+from .slimming import import_slimly
+
+import_slimly()
 
 from telegram import Bot
 from telegram.error import (
