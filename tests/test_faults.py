@@ -118,7 +118,10 @@ def test_no_mutation_upsets_a_parser(target):
 def test_the_draft_of_a_killed_writer_is_removed(tmp_path):
     code = "import os, sys; from shelldon_contracts.files import *; "
     code += "write_atomically(Path(sys.argv[1]), b'secret', lambda: os._exit(0))"
-    subprocess.run([sys.executable, "-c", code, tmp_path / "facts.md"], check=True)
+    writer = subprocess.Popen([sys.executable, "-c", code, tmp_path / "facts.md"])
+    os.waitid(os.P_PID, writer.pid, os.WEXITED | os.WNOWAIT)  # Its id is still taken, as after a reboot.
     assert len(list(tmp_path.iterdir())) == 1
     write_atomically(tmp_path / "facts.md", b"forgotten")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"forgotten"]
+    writer.wait()
+    assert write_atomically(tmp_path / "a", b"", lambda: write_atomically(tmp_path / "b", b""))

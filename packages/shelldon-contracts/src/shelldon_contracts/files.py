@@ -1,14 +1,17 @@
 """Reading files as people save them, and replacing files safely."""
 
+import fcntl
 import json
 import os
-from collections.abc import Callable
-from contextlib import suppress
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .errors import OwnerError
 
 MAX_TEXT_FILE_BYTES = 4 * 1024 * 1024
+_DRAFT = re.compile(r"\..+\.\d+\.new")
 
 
 def decode_text(data: bytes) -> str:
@@ -30,12 +33,22 @@ def read_text(path: Path, limit: int = MAX_TEXT_FILE_BYTES) -> str:
         raise OwnerError(f"{path} cannot be read: {error.strerror}.") from None
 
 
-def _remove_dead_drafts(path: Path) -> None:
-    """A writer that was killed leaves its draft, which may hold what is later forgotten."""
-    for draft in path.parent.glob(".*.new"):
-        if (pid := draft.stem.rpartition(".")[2]).isdecimal() and not Path("/proc", pid).exists():
-            with suppress(OSError):
-                draft.unlink()
+@contextmanager
+def _writing_in(folder: Path) -> Iterator[int]:
+    """Writers share a lock on the folder. One that is alone removes the drafts of any that were killed,
+    which may hold what is later forgotten.
+    """
+    descriptor = os.open(folder, os.O_DIRECTORY)
+    try:
+        with suppress(OSError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            for name in filter(_DRAFT.fullmatch, os.listdir(descriptor)):
+                os.unlink(name, dir_fd=descriptor)
+        with suppress(OSError):
+            fcntl.flock(descriptor, fcntl.LOCK_SH)
+        yield descriptor
+    finally:
+        os.close(descriptor)
 
 
 def write_atomically(path: Path, data: bytes, provided: Callable[[], bool] = lambda: True) -> bool:
@@ -44,21 +57,17 @@ def write_atomically(path: Path, data: bytes, provided: Callable[[], bool] = lam
     `provided` is asked at the last moment; if it says no, nothing changes and the result is False.
     """
     path = path.resolve()
-    _remove_dead_drafts(path)
     draft = path.with_name(f".{path.name}.{os.getpid()}.new")
-    try:
-        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if not provided():
-            return False
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-    folder = os.open(path.parent, os.O_DIRECTORY)
-    try:
+    with _writing_in(path.parent) as folder:
+        try:
+            with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            if not provided():
+                return False
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
         os.fsync(folder)
-    finally:
-        os.close(folder)
     return True

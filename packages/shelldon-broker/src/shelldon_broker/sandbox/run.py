@@ -102,12 +102,12 @@ class Sandbox:
             await _remove(scratch)
 
     def _start(self, prefix: list[str], scratch: Path, passed: tuple[int, ...]) -> subprocess.Popen[bytes]:
-        python = Path(sys.executable).resolve()
+        python = os.path.realpath(sys.executable)
         process = subprocess.Popen(
-            [*prefix, str(python), "-I", "-S", "-u", "-X", "utf8", "-c", _warden_source()],
+            [*prefix, python, "-I", "-S", "-u", "-X", "utf8", "-c", _warden_source()],
             cwd="/",  # Nothing unconfined runs where the model can write.
             env={
-                "PATH": f"/usr/local/bin:/usr/bin:/bin:{python.parent}",
+                "PATH": f"/usr/local/bin:/usr/bin:/bin:{python.rpartition('/')[0]}",
                 "HOME": str(scratch),
                 "TMPDIR": str(scratch),
                 "LANG": "C.UTF-8",

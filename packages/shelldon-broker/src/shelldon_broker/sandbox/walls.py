@@ -37,7 +37,7 @@ def bubblewrap(home: Home, readable: list[Path], writable: list[Path], *, with_p
     prefix = [program, "--unshare-all", "--as-pid-1", "--die-with-parent", "--cap-drop", "ALL"]
     prefix += ["--bind", str(writable[-1]), "/tmp", "--tmpfs", str(home.root)]
     for option, paths in (
-        ("--ro-bind", [*sparing(home.root, _SYSTEM), *readable]),
+        ("--ro-bind", [*filter(Path.exists, _system(home.root)), *readable]),
         ("--bind", writable),
         ("--dev-bind", _DEVICES),
     ):
@@ -53,9 +53,15 @@ def bubblewrap(home: Home, readable: list[Path], writable: list[Path], *, with_p
 def landlocked(home: Home, readable: list[Path], writable: list[Path]) -> Walls:
     if (version := landlock.version()) < landlock.LEAST_VERSION:
         raise OSError("this kernel lacks it, or has it from before Linux 6.2")
-    ruleset = landlock.ruleset([*sparing(home.root, _SYSTEM), *readable], [*writable, *_DEVICES])
+    ruleset = landlock.ruleset([*filter(Path.exists, _system(home.root)), *readable], [*writable, *_DEVICES])
     signals = seccomp.NO_SIGNALS if version < landlock.SCOPES_SIGNALS else ()
     return Walls([], ruleset, _filter(_EVERYWHERE + seccomp.WATCHED_MODES + seccomp.NO_METADATA + signals))
+
+
+@cache
+def _system(home: Path) -> list[Path]:
+    """Kept, since pathlib interns names: those that come and go each run make that table grow by 1 MB."""
+    return sparing(home, _SYSTEM)
 
 
 @cache

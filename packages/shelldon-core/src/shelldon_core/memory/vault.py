@@ -1,6 +1,7 @@
 """The vault: sensitive notes, in a file that no prompt, index or log holds."""
 
 import re
+from pathlib import Path
 
 from shelldon_contracts.bus.envelope import new_id
 from shelldon_contracts.files import read_text
@@ -10,11 +11,13 @@ from .files import change_file
 from .lines import Edit, apply_edit, note_lines, read_note
 
 _MARK = re.compile(r"<!-- (\w+) -->")
+_NOTES = Path("notes.md")
+"""Kept, since pathlib interns names: one that comes and goes each turn makes that table grow by 1 MB."""
 
 
 class Vault:
     def __init__(self, home: Home) -> None:
-        self._path = home.vault / "notes.md"
+        self._path = home.vault / _NOTES
 
     def lines(self) -> list[tuple[str, str]]:
         return list(note_lines(read_text(self._path), ""))
