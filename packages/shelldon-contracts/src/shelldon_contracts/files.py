@@ -42,7 +42,7 @@ def _writing_in(folder: Path) -> Iterator[int]:
     try:
         with suppress(OSError):
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            for name in filter(_DRAFT.fullmatch, os.listdir(descriptor)):
+            for name in filter(_DRAFT.fullmatch, os.listdir(descriptor)):  # noqa: PTH208
                 os.unlink(name, dir_fd=descriptor)
         with suppress(OSError):
             fcntl.flock(descriptor, fcntl.LOCK_SH)

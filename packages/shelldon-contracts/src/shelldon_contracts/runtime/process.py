@@ -104,7 +104,6 @@ def run_actor(launch: Launch, main: Callable[[], Coroutine[Any, Any, None]]) -> 
         while not task.done():
             launch.pulse.beat()
             await asyncio.wait([task], timeout=launch.pulse.period)
-            release_free_memory()
             release_free_memory()  # Or the heap would stay at the size of its busiest moment.
         with suppress(asyncio.CancelledError):
             task.result()

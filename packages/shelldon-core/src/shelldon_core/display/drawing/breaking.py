@@ -1,12 +1,14 @@
-"""Where text may be cut. Unicode's tables hold 2 MB, so they are loaded only once a text needs them."""
+"""Where text may be cut."""
 
 import re
 
-_PLAIN_WORDS = re.compile(r"(?:[A-Za-z0-9']++[.,:;!?]*+(?: |\Z))*+")
+_SIMPLE = r"[!-~\xa1-\u02ff\u0370-\u0482\u2010-\u2027\u2600-\u27bf\U0001f300-\U0001f3fa\U0001f400-\U0001faff]"
+"""Each of these is a grapheme by itself, in a script with spaces. They need no tables, which take 3 MB."""
+_PLAIN_WORDS = re.compile(f"(?:{_SIMPLE}++ ?)*+")
 
 
 def graphemes_of(text: str) -> list[str]:
-    if text.isascii() and "\r" not in text:
+    if _PLAIN_WORDS.fullmatch(text) or (text.isascii() and "\r" not in text):
         return list(text)
     from wcwidth import iter_graphemes
 
