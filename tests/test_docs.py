@@ -61,6 +61,7 @@ def test_the_tutorial_passes_its_own_test_and_runs_in_a_pet(pet, tmp_path):
     ):
         with (tmp_path / name).open("a") as file:
             file.write(code)
+    (tmp_path / "pytest.ini").touch()  # The folder may lie under another project's settings.
     assert "1 passed" in pet.command("plugins", "test", tmp_path / "test_tally.py").stdout
     pet.command("plugins", "install", tmp_path / "tally.py")
     owner = pet.start().client()

@@ -8,6 +8,7 @@ time and memory taken.
 import asyncio
 import contextvars
 import faulthandler
+import gc
 import logging
 import mmap
 import os
@@ -197,6 +198,7 @@ class Watch:
         """A failure that is held in a variable may yet be awaited, so it is only logged."""
 
         def mention(held: "weakref.ref[asyncio.Task[Any]]") -> None:
+            gc.collect()  # One that nobody holds is reported as it goes.
             if (failed := held()) and failed._log_traceback:
                 log.error("plugin %s: a task failed, unawaited", failed.plugin, exc_info=failed.exception())  # type: ignore[attr-defined]
 
