@@ -3,14 +3,18 @@
 import os
 import re
 import socket
-from contextlib import suppress
+import subprocess
+import sys
+from contextlib import closing, suppress
 from pathlib import Path
 from threading import Event
 
 import pytest
 from harness import until
 
+from shelldon_contracts import Home
 from shelldon_contracts.testing import ModelServer, Reply
+from shelldon_core.store.database import Database
 
 # In halves, so that no process that merely loaded this file holds the key.
 KEY = "".join(["canary-", "7f3a9c1e5b2d4e60"])
@@ -139,3 +143,24 @@ def test_with_no_model_the_pet_says_why_and_lives_on(pet):
         assert (refused.returncode, refused.stdout) == (1, "")
         assert "den" in refused.stderr and "kept your message" in refused.stderr
         assert "Messages waiting: 1" in pet.command("ask", "/status").stdout
+
+
+def test_a_worker_imports_nothing_that_its_fork_server_has_not(tmp_path):
+    (home := Home(tmp_path / "a home? 100% #é")).create()
+    code = """
+import sys, zoneinfo
+from shelldon_contracts.bodies.turns import Heard, Identity, Turn
+from shelldon_contracts.home import Home
+from shelldon_worker import fork_server, worker
+zoneinfo.ZoneInfo("UTC")
+home, before = Home.locate(), set(sys.modules)
+heard = Heard("What did Zoë say last May about tea?", 0)
+turn = Turn(Identity("Pip", "", "UTC", ""), "", 1e9, heard=(heard,))
+worker.chat_job(worker.open_read_only(home), turn)
+print(set(sys.modules) - before)
+"""
+    with closing(Database(home.database)):
+        done = subprocess.run(
+            [sys.executable, "-c", code], env={"SHELLDON_HOME": str(home.root)}, capture_output=True
+        )
+    assert (done.stdout, done.stderr) == (b"set()\n", b"")

@@ -21,7 +21,9 @@ class Remark(Struct, frozen=True):
 
 def open_read_only(home: Home) -> sqlite3.Connection:
     """Works only while core has the database open. A connection must not cross a fork."""
-    db = sqlite3.connect(f"{home.database.as_uri()}?mode=ro", uri=True, isolation_level=None)
+    # Not `as_uri`, which from Python 3.13 would import its parser anew in every worker.
+    path = str(home.database).translate({ord(mark): f"%{ord(mark):02X}" for mark in "%?#"})
+    db = sqlite3.connect(f"file://{path}?mode=ro", uri=True, isolation_level=None)
     db.execute("PRAGMA temp_store = memory")  # A worker can write no file.
     return db
 
