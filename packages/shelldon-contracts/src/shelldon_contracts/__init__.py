@@ -3,19 +3,11 @@
 Names load on first use, so that a short-lived helper pays only for what it needs.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ._api import *  # noqa: F403
 else:
+    from ._lazy import lazy_names
 
-    def __getattr__(name: str) -> Any:
-        if name == "__all__" or not name.startswith("_"):
-            api = import_module("._api", __name__)
-            if name == "__all__" or name in api.__all__:
-                return getattr(api, name)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-    def __dir__() -> list[str]:
-        return __getattr__("__all__")
+    __getattr__, __dir__ = lazy_names(__name__)
