@@ -17,7 +17,7 @@ from pathlib import Path
 import nanobot_peer
 from fake_telegram import BOT, FakeTelegram
 from harness import BIN, Pet
-from rig import SMALL_TALK
+from rig import SMALL_TALK, cpu_ms_of
 
 from shelldon_contracts.testing import ModelServer, Reply
 
@@ -81,11 +81,6 @@ def total(pid, file, field):
     return amount
 
 
-def cpu_ms(pid):
-    stats = (Path(f"/proc/{each}/stat").read_text().rpartition(")")[2].split() for each in family(pid))
-    return sum(sum(map(int, stat[11:15])) for stat in stats) * 1000 / os.sysconf("SC_CLK_TCK")
-
-
 def new_bytes(earlier, later):
     """Past the start that they share, in the order in which a provider's cache reads them."""
     texts = [repr([each.body.get("tools"), each.system, each.messages]).encode() for each in (earlier, later)]
@@ -103,10 +98,11 @@ def measure(set_up, api):
         command, environment = set_up(Path(folder), model, telegram, api)
 
         def say(text, **manner):
-            model.default = Reply(f"{WORDS} {(mark := f'no{next(numbers)}x')}", pieces=26, **manner)
+            mark = chr(0x4E00 + next(numbers))  # One character, so that the very first piece holds its own.
+            model.default = Reply(f"{mark} {WORDS} {mark}!", pieces=26, **manner)
             since, began = len(telegram.calls), time.perf_counter()
             telegram.say(telegram.owner, text)
-            return mark, since, began
+            return f"{mark}!", since, began
 
         def exchange(text):
             mark, since, began = say(text)
@@ -131,22 +127,34 @@ def measure(set_up, api):
                 pass
         with running() as pid:
             figures["start to first reply (ms)"] = statistics.median(starts[1:])
-            cpu, written, asked, times = cpu_ms(pid), total(pid, "io", "write_bytes"), len(model.requests), []
+            cpu, written, asked, times = (
+                cpu_ms_of(family(pid)),
+                total(pid, "io", "write_bytes"),
+                len(model.requests),
+                [],
+            )
             for number in range(TURNS):
                 times.append(exchange(SMALL_TALK[number % len(SMALL_TALK)]))
                 time.sleep(0.05)
             figures["message to whole reply (ms)"] = statistics.median(times)
-            figures["CPU per turn (ms)"] = (cpu_ms(pid) - cpu) / TURNS
+            figures["CPU per turn (ms)"] = (cpu_ms_of(family(pid)) - cpu) / TURNS
             figures["written per turn (KB)"] = (total(pid, "io", "write_bytes") - written) / TURNS / 1024
             requests = model.requests[asked:]
             figures["request (KB)"] = statistics.mean(len(each.raw) for each in requests) / 1024
             figures["new in a request (KB)"] = statistics.mean(map(new_bytes, requests, requests[1:])) / 1024
-            mark, since, began = say("Tell me more.", delay=3 / 28)
-            first = telegram.time_of("Oh", since, ("sendMessage", "editMessageText", "sendMessageDraft"))
-            figures["first text of a 3 s reply (ms)"] = (first - began) * 1000
-            time.sleep(1)
-            figures["memory, in a turn (MB)"] = total(pid, "smaps_rollup", "Pss") / 1024
-            telegram.time_of(mark, since)
+            firsts, sizes = [], []
+            for _ in range(3):
+                time.sleep(1)
+                mark, since, began = say("Tell me more.", delay=3 / 28)
+                firsts.append(
+                    telegram.time_of(mark[0], since, ("sendMessage", "editMessageText", "sendMessageDraft"))
+                    - began
+                )
+                time.sleep(1)
+                sizes.append(total(pid, "smaps_rollup", "Pss") / 1024)
+                telegram.time_of(mark, since)
+            figures["first text of a 3 s reply (ms)"] = statistics.median(firsts) * 1000
+            figures["memory, in a turn (MB)"] = statistics.median(sizes)
             time.sleep(3)
             wakes = total(pid, "task/*/status", "voluntary_ctxt_switches")
             time.sleep(IDLE_SECONDS)

@@ -1,5 +1,6 @@
 """A real pet beside a scripted model, and what `/proc` says of it."""
 
+import os
 import random
 import re
 import statistics
@@ -53,9 +54,13 @@ def counter(pet, file, field):
 
 
 def cpu_ms(pet):
-    """Ended workers included."""
-    stats = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in pet.pids())
-    return sum(sum(map(int, stat[11:15])) for stat in stats) * 10
+    return cpu_ms_of(pet.pids())
+
+
+def cpu_ms_of(pids):
+    """Ended children included."""
+    stats = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in pids)
+    return sum(sum(map(int, stat[11:15])) for stat in stats) * 1000 / os.sysconf("SC_CLK_TCK")
 
 
 def memory(pet):

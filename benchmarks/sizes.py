@@ -63,6 +63,8 @@ SIZES = {
     tool_result: (1600, 16_000, 160_000, 16_000_000),
 }
 
+PAST_THE_LIMIT = {message: "too long", reply: "[…]", text_file: "5 MB", picture: "5 MB", tool_result: ""}
+
 with new_pet() as pet, FakeTelegram() as telegram:
     telegram.attach_to(pet)
     pet.configure(f"[brain]\ndaily_cap_tokens = 1_000_000_000\n{telegram.table()}", "vision = true")
@@ -79,6 +81,8 @@ with new_pet() as pet, FakeTelegram() as telegram:
             print(
                 f"{kind.__name__:<12}{size:>11,} bytes {statistics.median(times):>7.0f} ms  {said[0][:70]!r}"
             )
+        words = PAST_THE_LIMIT[kind]
+        assert words in said[0] if words else len(pet.model.requests[-1].tool_results[-1]) <= 16_000
     peaks = (re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1] for pid in pet.pids())
     print("peak RSS of each process (MB):", *(int(peak) // 1024 for peak in peaks))
     assert not re.search("restarting|ERROR", pet.log()), pet.log()

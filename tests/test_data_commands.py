@@ -103,3 +103,23 @@ def test_a_bad_backup_changes_nothing(pet, tmp_path):
         refused = pet.command("restore", bad, check=False)
         assert refused.returncode == 1 and "Nothing was changed" in refused.stderr
     assert "figs" in pet.memory("facts.md") and not list(tmp_path.rglob("escaped"))
+
+
+def test_a_backup_goes_back_over_a_later_format_and_follows_the_owners_links(pet, tmp_path):
+    pet.command("ask", "hi")
+    (synced := tmp_path / "synced").mkdir()
+    (synced / "plants.md").write_text("- The basil is thirsty\n")
+    (synced / "again").symlink_to(synced)
+    (pet.home.memory / "notes").symlink_to(synced)
+    (pet.home.plugins / "up").symlink_to(pet.home.root)
+    said = pet.command("backup", archive := tmp_path / "pet.tar.gz").stderr
+    assert "Left out memory/notes/again" in said and "Left out plugins/up" in said
+    pet.command("ask", "/remind in 3 days water it")
+    pet.command("ask", "hi again")
+    for table in ("reminders", "spend", "inbox"):
+        pet.sql(f"ALTER TABLE {table} ADD COLUMN later TEXT")
+    pet.sql("PRAGMA user_version = 99")
+    pet.command("restore", archive)
+    assert "basil" in pet.memory("notes/plants.md")
+    assert "water it" in pet.command("ask", "/reminders").stdout
+    assert pet.sql("SELECT sum(calls) FROM spend") == [(2,)]

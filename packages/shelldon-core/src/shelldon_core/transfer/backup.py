@@ -3,6 +3,7 @@
 import os
 import shutil
 import sqlite3
+import sys
 import tarfile
 import tempfile
 import zlib
@@ -31,9 +32,10 @@ def make_backup(home: Home, target: Path, *, with_secrets: bool) -> None:
             with closing(open_read_only(home)) as db:
                 db.execute("VACUUM INTO ?", (str(snapshot),))
         except sqlite3.Error as error:
-            raise OwnerError(
-                f"The database could not be copied: {error}. Check that {target.parent} has room."
-            ) from None
+            advice = f"Check that {target.parent} has room."
+            if not isinstance(error, sqlite3.OperationalError):
+                advice = "It is damaged. Start the pet, which salvages what it can, and try again."
+            raise OwnerError(f"The database could not be copied: {error}. {advice}") from None
         with archive.open("wb") as file:
             with tarfile.open(fileobj=file, mode="w:gz", compresslevel=3) as tar:
                 tar.add(snapshot, str(home.database.relative_to(home.root)))
@@ -52,13 +54,15 @@ def make_backup(home: Home, target: Path, *, with_secrets: bool) -> None:
 
 
 def _add(tar: tarfile.TarFile, path: Path, name: str, *, follows_links: bool, home: Home) -> None:
-    """Plain files and folders. The owner's links to files are followed; the model's, in the
-    workspace, are not.
-    """
-    if path.is_symlink() and not (
-        follows_links and path.is_file() and path.resolve() != home.secrets.resolve()
-    ):
-        return
+    """Plain files and folders. The owner's links are followed; the model's, in the workspace, are not."""
+    if path.is_symlink():
+        if not follows_links:
+            return
+        # Such a link would bring in the keys, or go round for ever.
+        behind = [home.secrets, *path.parents] if path.exists() else []
+        if not behind or any(each.resolve().is_relative_to(path.resolve()) for each in behind):
+            print(f"Left out {name}: it is a link that is broken, or leads back to the pet.", file=sys.stderr)
+            return
     with suppress(FileNotFoundError):  # The running pet has just removed it.
         if path.is_dir():
             tar.add(path, name, recursive=False)

@@ -1,6 +1,7 @@
 """Putting an unpacked backup in place. Every step is a rename, so one that was cut short can be resumed."""
 
 import json
+import logging
 import sqlite3
 import time
 from contextlib import closing, suppress
@@ -11,6 +12,8 @@ from shelldon_contracts.home import Home
 
 from ..life.leaps import FIRED_AFTER_A_LEAP
 from ..scenes import AWAKE
+
+log = logging.getLogger("shelldon")
 
 PARTS = (
     "db",
@@ -24,7 +27,7 @@ PARTS = (
     "config.toml",
     "secrets.env",
 )
-_PROMISES = ("inbox", "outbox", "spend", "approvals", "call_journal")
+_PROMISES = ("inbox", "attachments", "outbox", "spend", "approvals", "call_journal")
 REMINDERS_BROUGHT_BACK = "reminders-restored"
 
 
@@ -59,7 +62,7 @@ def _reminders_in(database: Path) -> list[tuple[Any, ...]]:
         suppress(sqlite3.DatabaseError),
         closing(sqlite3.connect(f"{database.as_uri()}?mode=rw", uri=True)) as db,
     ):
-        return db.execute("SELECT * FROM reminders").fetchall()
+        return db.execute("SELECT id, text, due, cron, every_seconds, zone FROM reminders").fetchall()
     return []
 
 
@@ -72,7 +75,7 @@ def _merge_reminders(current: list[tuple[Any, ...]], restored: Path) -> None:
 
     known, taken = set(map(identity, current)), {row[0] for row in current}
     older = [row for row in _reminders_in(restored) if identity(row) not in known]
-    insert = "INSERT INTO reminders VALUES (?, ?, ?, ?, ?, ?)"
+    insert = "INSERT INTO reminders (id, text, due, cron, every_seconds, zone) VALUES (?, ?, ?, ?, ?, ?)"
     with closing(sqlite3.connect(restored)) as db, db:
         db.execute("DELETE FROM reminders")
         db.executemany(insert, current)
@@ -87,12 +90,19 @@ def _pause_scene(restored: Path) -> None:
 
 
 def _carry_promises(current: Path, restored: Path) -> None:
-    """Messages accepted and money spent since the backup still count."""
-    # A damaged database is a common reason to restore, and then there is nothing to carry.
+    """Messages accepted and money spent since the backup still count.
+
+    The present database may be damaged, or of a later format. So each table goes alone, by column name.
+    """
     with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(restored)) as db:
         db.execute("ATTACH ? AS current", (str(current),))
-        with db:
-            for table in _PROMISES:
-                if db.execute(f"SELECT 1 FROM current.{table}").fetchone() or table != "spend":
-                    db.execute(f"DELETE FROM main.{table}")
-                    db.execute(f"INSERT INTO main.{table} SELECT * FROM current.{table}")
+        for table in _PROMISES:
+            try:
+                with db:
+                    names = "SELECT name FROM pragma_table_info(?, 'main')"
+                    columns = ", ".join(name for (name,) in db.execute(names, (table,)))
+                    if db.execute(f"SELECT 1 FROM current.{table}").fetchone() or table != "spend":
+                        db.execute(f"DELETE FROM main.{table}")
+                        db.execute(f"INSERT INTO main.{table} SELECT {columns} FROM current.{table}")
+            except sqlite3.DatabaseError as error:
+                log.warning("the restore could not carry over the table %s: %s", table, error)

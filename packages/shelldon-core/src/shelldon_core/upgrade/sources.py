@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
+import shlex
 import shutil
 import subprocess
 import sys
+from abc import ABC, abstractmethod
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import unquote, urlsplit
@@ -21,12 +24,13 @@ from ..workshop.installing import as_git_url, is_met, needs_of_extra
 _NAME_A_SOURCE = "Name a git URL, a clone or a folder of wheels: shelldon upgrade SOURCE"
 
 
-class Source:
+class Source(ABC):
+    @abstractmethod
     def check(self) -> None:
         """Do what can be done, and may fail, while the pet still runs."""
 
-    def install(self) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def install(self) -> None: ...
 
 
 class Clone(Source):
@@ -45,6 +49,11 @@ class Clone(Source):
         before = _git("-C", self._root, "rev-parse", "HEAD")
         advice = f"Put aside your own changes in {self._root}, or merge them with `git pull`."
         _git("-C", self._root, "merge", "--ff-only", "--quiet", "@{upstream}", advice=advice)
+        if _git("-C", self._root, "rev-parse", "HEAD") != before:
+            print(
+                f"To go back: git -C {shlex.quote(str(self._root))} reset --keep {before[:12]}",
+                file=sys.stderr,
+            )
         try:
             self._set_up()
         except OwnerError:
@@ -94,8 +103,12 @@ class GitUrl(Source):
 
     def check(self) -> None:
         parts = urlsplit(self._url.removeprefix("git+"))
-        path = parts.path.rpartition("@")[0] or parts.path
-        _git("ls-remote", "--", f"{parts.scheme}://{parts.netloc}{path}", "HEAD", advice="Check the URL.")
+        path, _, revision = parts.path.rpartition("@") if "@" in parts.path else (parts.path, "", "")
+        name = "HEAD" if re.fullmatch("([0-9a-f]{7,40})?", revision) else revision  # A commit is not listed.
+        if not _git(
+            "ls-remote", "--", f"{parts.scheme}://{parts.netloc}{path}", name, advice="Check the URL."
+        ):
+            raise OwnerError(f"That repository has no branch or tag '{name}'. Check the URL.")
 
     def install(self) -> None:
         _replace([f"{d.name}{_extras(d)} @ {self._url}#subdirectory=packages/{d.name}" for d in _installed()])
