@@ -41,6 +41,7 @@ from .bus.client import Bus
 from .bus.envelope import SCHEMA_VERSION, Actor, Envelope, MsgKind
 from .bus.framing import ProtocolError
 from .bus.routing import ROUTING_TABLE
+from .docstrings import drop_docstrings
 from .errors import OwnerError
 from .findings import Finding
 from .home import Home
@@ -140,6 +141,7 @@ __all__ = [
     "Transport",
     "TransportSettings",
     "Welcome",
+    "drop_docstrings",
     "gpio_number",
     "hookimpl",
 ]

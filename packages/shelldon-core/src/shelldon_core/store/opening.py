@@ -1,10 +1,10 @@
 """Opening the pet's database. A damaged one is salvaged and kept aside, never overwritten."""
 
-import shutil
 import sqlite3
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
+from pathlib import Path
 
 from shelldon_contracts.home import Home
 
@@ -32,7 +32,7 @@ def open_database(home: Home, keep_alive: Callable[[], None] = lambda: None) -> 
         except (OSError, sqlite3.OperationalError) as error:
             raise StorageError(f"{home.database} is damaged. {storage_error(error)}") from None
         finally:
-            shutil.rmtree(home.root / "db-salvaging", ignore_errors=True)
+            _remove(home.root / "db-salvaging")
     _put_salvaged_in_place(home)
     return Database(home.database)
 
@@ -58,7 +58,7 @@ def _salvage(home: Home, damage: str, keep_alive: Callable[[], None]) -> None:
     from .wreck import Wreck
 
     scratch = Home(home.root / "db-salvaging")
-    shutil.rmtree(scratch.root, ignore_errors=True)
+    _remove(scratch.root)
     scratch.database.parent.mkdir(mode=0o700, parents=True)
     with (
         closing(Wreck(home.database, scratch.root)) as wreck,
@@ -91,3 +91,9 @@ def _put_salvaged_in_place(home: Home) -> None:
             salvaged.rename(home.database.parent)
         except OSError as error:
             raise storage_error(error) from None
+
+
+def _remove(folder: Path) -> None:
+    import shutil  # With its compressors it would cost every pet half a megabyte.
+
+    shutil.rmtree(folder, ignore_errors=True)

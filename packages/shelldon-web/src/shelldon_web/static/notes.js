@@ -6,7 +6,7 @@ import { ask } from "./pet.js";
 const PAGE = 50, MOST = 1000;
 const search = h("input", { type: "search", "aria-label": "Search memory", placeholder: "Search notes and past talk", oninput });
 const results = h("");
-let limit = PAGE, timer;
+let limit = PAGE, timer, shown;
 
 export const root = h(
   ".stack",
@@ -17,12 +17,12 @@ export const root = h(
 function oninput() {
   clearTimeout(timer);
   limit = PAGE;
-  timer = setTimeout(() => redraw().catch((error) => toast(error.message, true)), 200);
+  timer = setTimeout(() => refresh().catch((error) => toast(error.message, true)), 200);
 }
 
 async function change(query, parameters) {
   toast(await ask(query, parameters));
-  await redraw();
+  await (query === "dashboard-reword" ? redraw() : refresh());
 }
 
 function edit(item, note) {
@@ -58,6 +58,10 @@ async function redraw({ unlessEditing } = {}) {
   const words = search.value;
   const { notes, total, messages } = await ask("dashboard-search", { words, limit });
   if (words !== search.value || (unlessEditing && results.querySelector("form"))) return;
+  // Drawing the same again would take the keyboard's focus away.
+  const found = JSON.stringify([words, notes, total, messages]);
+  if (unlessEditing && found === shown) return;
+  shown = found;
   const more = () => ((limit = Math.min(2 * limit, MOST)), redraw());
   const said = ({ text, by_pet, time }) => h("li", h(".grow", h("p.prose", { dir: "auto" }, text), h("small", `${by_pet ? "The pet" : "You"} · ${moment(time)}`)));
   fill(

@@ -6,6 +6,7 @@ import threading
 from functools import cache
 
 from shelldon_contracts.bodies.brain import Provider
+from shelldon_contracts.docstrings import drop_docstrings
 from shelldon_contracts.runtime.process import release_free_memory
 
 from .late_packages import defer_packages
@@ -31,6 +32,7 @@ def _load(name: str) -> None:
         defer_packages(name)
         for module in (f"{name}._client", f"{__package__}.client"):
             importlib.import_module(module)
+        drop_docstrings(name, "pydantic", "pydantic_core", "httpx2")
     finally:
         gc.freeze()
         gc.enable()
