@@ -11,8 +11,9 @@ from pathlib import Path
 
 from fuzzing import TARGETS, fuzz
 from harness import Pet
-from mishaps import clock_jumps, enter_own_mounts, mishaps, small_disk
+from mishaps import clock_jumps, mishaps, small_disk
 
+from shelldon_contracts.confinement.kernel import enter_own_mounts
 from shelldon_contracts.testing import ModelServer
 
 MISHAPS = "full_disk failing_writes read_only_disk damaged_header damaged_page provider_outage chat_outage"

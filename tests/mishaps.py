@@ -6,7 +6,6 @@ import signal
 import sqlite3
 import subprocess
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path
 
 from campaign import Campaign, descendants, hold
 from fake_telegram import FakeTelegram, Refusal
@@ -18,25 +17,12 @@ from shelldon_contracts.runtime.process import libc
 from shelldon_contracts.testing import Reply
 
 _CONFIG = "[brain]\ndaily_cap_tokens = 1000000000\ndaily_cap_usd = 100000\n[supervisor]\nhang_seconds = 8\n"
-_NEW_USER_AND_MOUNTS, _RECURSIVELY_PRIVATE, _REMOUNT, _READ_ONLY = 0x10020000, 0x44000, 32, 1
+_REMOUNT, _READ_ONLY = 32, 1
 _WATCHED = ("core", "broker", "fork-server", "worker", "chat-transport")
 _MODEL_TROUBLES = [
     *(Reply(status=status) for status in (429, 500, 503, 529)),
     *(Reply("Half a thou", cut=cut) for cut in ("drop", "close", "error")),
 ]
-
-
-def enter_own_mounts():
-    """Before any thread has started."""
-    user, group = os.getuid(), os.getgid()
-    checked(libc.unshare(_NEW_USER_AND_MOUNTS))
-    for name, text in (
-        ("setgroups", "deny"),
-        ("uid_map", f"{user} {user} 1"),
-        ("gid_map", f"{group} {group} 1"),
-    ):
-        Path("/proc/self", name).write_text(text)
-    checked(libc.mount(None, b"/", None, _RECURSIVELY_PRIVATE, None))
 
 
 @contextmanager

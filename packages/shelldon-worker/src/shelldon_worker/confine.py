@@ -10,13 +10,13 @@ from pathlib import Path
 from shelldon_contracts.bus.envelope import Actor
 from shelldon_contracts.bus.sockets import socket_folder
 from shelldon_contracts.confinement import landlock, seccomp
-from shelldon_contracts.confinement.kernel import checked, drop_privileges, sparing, syscall
+from shelldon_contracts.confinement.kernel import checked, drop_privileges, enter_own_mounts, sparing, syscall
 from shelldon_contracts.findings import Finding
 from shelldon_contracts.home import Home
 from shelldon_contracts.runtime.process import libc
 
-_NEW_USER_MOUNT_AND_NETWORK = 0x10000000 | 0x00020000 | 0x40000000
-_BIND, _RECURSIVE, _PRIVATE = 0x1000, 0x4000, 0x40000
+_NEW_NETWORK = 0x40000000
+_BIND, _RECURSIVE = 0x1000, 0x4000
 _MOUNT_SETATTR, _AT_RECURSIVE, _READ_ONLY = 442, 0x8000, 1
 
 
@@ -56,15 +56,7 @@ class Confinement:
 
 
 def _enter_namespaces(root: Path, visible: list[Path]) -> None:
-    user, group = os.getuid(), os.getgid()
-    checked(libc.unshare(_NEW_USER_MOUNT_AND_NETWORK))
-    for name, text in (
-        ("setgroups", "deny"),
-        ("uid_map", f"{user} {user} 1"),
-        ("gid_map", f"{group} {group} 1"),
-    ):
-        Path("/proc/self", name).write_text(text)
-    checked(libc.mount(None, b"/", None, _RECURSIVE | _PRIVATE, None))
+    enter_own_mounts(also=_NEW_NETWORK)
     sources = {path: os.open(path, os.O_PATH) for path in visible}  # The new root covers some of them.
     checked(libc.mount(b"none", bytes(root), b"tmpfs", 0, b"size=1m"))
     for path, source in sorted(sources.items()):

@@ -8,9 +8,8 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from pathlib import Path
 from typing import Any, NoReturn
 
 import httpx2
@@ -20,6 +19,7 @@ from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from shelldon_contracts.bodies.tools import MAX_RESULT_CHARS, McpServer
+from shelldon_contracts.runtime.proc import stats_in
 from shelldon_contracts.runtime.process import show_role
 from shelldon_contracts.text import encodable, shorten
 
@@ -44,15 +44,9 @@ def _transport(server: McpServer, secrets: dict[str, str]) -> Any:
 @asynccontextmanager
 async def _started(parameters: StdioServerParameters) -> AsyncIterator[Any]:
     async with stdio_client(parameters) as streams:
-        _groups.extend(_children())  # The library gives the server a process group, and does not say which.
+        # The library gives the server a process group, and does not say which.
+        _groups.extend(each.pid for each in stats_in() if each.parent == os.getpid())
         yield streams
-
-
-def _children() -> Iterator[int]:
-    for process in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError):
-            if int((process / "stat").read_bytes().rpartition(b")")[2].split()[1]) == os.getpid():
-                yield int(process.name)
 
 
 async def _call(client: Client, request: dict[str, Any]) -> tuple[str, bool]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from ..runtime.process import libc
 
 _PR_SET_NO_NEW_PRIVS = 38
+_NEW_USER_AND_MOUNTS, _RECURSIVELY_PRIVATE = 0x10000000 | 0x00020000, 0x4000 | 0x40000
 _CAPABILITY_VERSION = 0x20080522
 _CAP_DAC_OVERRIDE = 1 << 1
 
@@ -20,6 +21,19 @@ def checked(result: int) -> int:
 
 def syscall(number: int, *arguments: int | bytes | None) -> int:
     return checked(libc.syscall(number, *(ctypes.c_long(a) if isinstance(a, int) else a for a in arguments)))
+
+
+def enter_own_mounts(also: int = 0) -> None:
+    """New user and mount namespaces, and any that `also` flags, as the same user. It needs one thread."""
+    user, group = os.getuid(), os.getgid()
+    checked(libc.unshare(_NEW_USER_AND_MOUNTS | also))
+    for name, text in (
+        ("setgroups", "deny"),
+        ("uid_map", f"{user} {user} 1"),
+        ("gid_map", f"{group} {group} 1"),
+    ):
+        Path("/proc/self", name).write_text(text)
+    checked(libc.mount(None, b"/", None, _RECURSIVELY_PRIVATE, None))
 
 
 def drop_privileges() -> None:

@@ -15,6 +15,7 @@ from shelldon_contracts.errors import OwnerError
 from shelldon_contracts.home import Home
 from shelldon_contracts.runtime.environment import drop_stash, stash_descriptor
 from shelldon_contracts.runtime.logs import start_logging
+from shelldon_contracts.runtime.proc import stats_in
 from shelldon_contracts.runtime.process import Launch, Pulse, close_descriptors, die_with, show_role
 
 from ..config.settings import AppliedSettings
@@ -152,7 +153,5 @@ class Child:
 
 def _busiest_thread(pid: int) -> int:
     with suppress(OSError):
-        for stat in Path(f"/proc/{pid}/task").glob("*/stat"):
-            if stat.read_bytes().rpartition(b")")[2].startswith(b" R"):
-                return int(stat.parent.name)
+        return next((each.pid for each in stats_in(Path(f"/proc/{pid}/task")) if each.state == "R"), pid)
     return pid

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from shelldon_contracts.home import Home
 from shelldon_contracts.runtime.locks import RoleLock
+from shelldon_contracts.runtime.proc import stats_in
 
 from . import PET_LOCK
 
@@ -27,9 +28,8 @@ def daemon_pids(home: Home) -> list[int]:
 
 def pet_processes(home: Home) -> list[Process]:
     children = defaultdict(list)
-    for stat in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError):
-            children[int((stat / "stat").read_bytes().rpartition(b")")[2].split()[1])].append(int(stat.name))
+    for process in stats_in():
+        children[process.parent].append(process.pid)
     family = daemon_pids(home)
     for pid in family:
         family.extend(child for child in children[pid] if child not in family)

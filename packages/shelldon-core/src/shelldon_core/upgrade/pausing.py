@@ -13,6 +13,7 @@ from shelldon_contracts.bus.sockets import dial, socket_folder
 from shelldon_contracts.errors import OwnerError
 from shelldon_contracts.home import Home
 from shelldon_contracts.runtime.locks import RoleLock
+from shelldon_contracts.runtime.proc import Stat, read_stat
 
 from ..control import await_exit
 from ..service.manager import Service
@@ -62,7 +63,7 @@ def _pause_supervisor(home: Home) -> int | None:
 def _await_return(home: Home, pid: int) -> None:
     """By its socket alone, as the new pet may speak a newer wire than this process."""
     deadline = time.monotonic() + _START_SECONDS
-    while _fields_of(pid)[0] != b"Z" and time.monotonic() < deadline:
+    while _stat_of(pid).state != "Z" and time.monotonic() < deadline:
         if connection := dial(socket_folder(home, Actor.CONTROL)):
             connection.close()
             print("The pet is running again.")
@@ -72,12 +73,12 @@ def _await_return(home: Home, pid: int) -> None:
 
 
 def _ran_alone(home: Home) -> bool:
-    parent = int(_fields_of(RoleLock(home, "broker").holder())[1])
+    parent = _stat_of(RoleLock(home, "broker").holder()).parent
     return parent not in (0, RoleLock(home, PET_LOCK).holder())
 
 
-def _fields_of(pid: int | None) -> list[bytes]:
-    """A process's state and its parent. One that has gone is like a zombie."""
+def _stat_of(pid: int | None) -> Stat:
+    """One that has gone is like a zombie with no parent."""
     with suppress(OSError):
-        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
-    return [b"Z", b"0"]
+        return read_stat(Path(f"/proc/{pid}"))
+    return Stat(pid or 0, "Z", parent=0, session=0, threads=0, resident_pages=0)
