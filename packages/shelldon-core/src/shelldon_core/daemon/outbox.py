@@ -8,7 +8,6 @@ from datetime import datetime
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
 
 from shelldon_contracts.bodies.chat import (
     Activity,
@@ -157,9 +156,20 @@ class Outbox:
                 self._in_flight[outbox_id] = peer, room
                 replies = tuple(json.loads(replies_to))
                 manner = msgspec.json.decode(shown, type=Manner)
-                message = OutboundMessage(peer.channel, room, outbox_id, text, replies, Outcome(outcome))
-                message = replace(message, confidential=manner.confidential)
-                peer.send(replace(message, choices=manner.choices, verbatim=manner.verbatim, expires=expires))
+                peer.send(
+                    OutboundMessage(
+                        peer.channel,
+                        room,
+                        outbox_id,
+                        text,
+                        replies,
+                        Outcome(outcome),
+                        choices=manner.choices,
+                        verbatim=manner.verbatim,
+                        expires=expires,
+                        confidential=manner.confidential,
+                    )
+                )
 
     def _on_delivered(self, peer: Peer, delivered: Delivered, _: Envelope) -> None:
         if self._in_flight.get(delivered.outbox_id, (None,))[0] is not peer:

@@ -2,24 +2,19 @@
 
 import asyncio
 import logging
-import subprocess
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import msgspec
-
-from shelldon_contracts.bus.framing import MAX_FRAME_BYTES
-from shelldon_contracts.runtime.environment import harmless_environment, module_command
 from shelldon_contracts.text import suggestion
 
 from ..store.database import StorageError
-from ..supervisor.backoff import Backoff
 from .claims import conflicts
 from .facts import Condition, Facts, SurveyRequest
 from .failures import first_line
+from .surveyor import Surveyor
 
 log = logging.getLogger("shelldon")
 
@@ -76,7 +71,7 @@ class Registry:
         self._one_at_a_time = asyncio.Lock()
         self._background: set[asyncio.Task[None]] = set()
         self._problems: set[str] = set()
-        self._surveys = Backoff()
+        self._surveyor = Surveyor(core.home, partial(self.refresh_soon, afresh=False))
 
     def named(self, name: str) -> Member | None:
         return next(
@@ -99,17 +94,18 @@ class Registry:
         async with self._one_at_a_time:
             seen: set[str] = set()
             early = asyncio.get_running_loop().call_later(1, self._resolve)
-            async for facts in self._survey():
+            async for facts in self._surveyor.survey(self._request()):
                 seen.add(facts.source)
                 self._take(facts, afresh=afresh)
                 if early.when() < asyncio.get_running_loop().time():
                     self._resolve()
             early.cancel()
-            self.members = {
-                source: member
-                for source, member in self.members.items()
-                if source in seen or "plugins" in self._core.problems.current
-            }
+            failed = self._surveyor.failed
+            self._core.problems.set(
+                "plugins", "They could not all be listed. Run `shelldon reload`." if failed else ""
+            )
+            if not failed:
+                self.members = {source: member for source, member in self.members.items() if source in seen}
             self.surveyed = True
             self._resolve()
 
@@ -122,31 +118,10 @@ class Registry:
         self.surveyed = True
         self._resolve()
 
-    async def _survey(self) -> AsyncIterator[Facts]:
+    def _request(self) -> SurveyRequest:
         settings = self._core.settings
         seconds = settings.supervisor.plugin_stall_seconds * _IMPORT_PATIENCE
-        request = SurveyRequest(settings.plugins, tuple(self._quarantine()), seconds, self.safe_mode)
-        helper = await asyncio.create_subprocess_exec(
-            *module_command("shelldon_core.survey", str(self._core.home.root)),
-            env=harmless_environment(),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            limit=MAX_FRAME_BYTES,
-        )
-        assert helper.stdin and helper.stdout
-        helper.stdin.write(msgspec.json.encode(request))
-        helper.stdin.close()
-        async for line in helper.stdout:
-            for facts in msgspec.json.decode(line, type=list[Facts]) if line.endswith(b"\n") else ():
-                yield facts
-        if (failed := await helper.wait()) < 0:  # It was killed, as for want of memory.
-            again = partial(self.refresh_soon, afresh=False)
-            asyncio.get_running_loop().call_later(self._surveys.delay_after(0), again)
-        else:
-            self._surveys = Backoff()
-        self._core.problems.set(
-            "plugins", "They could not all be listed. Run `shelldon reload`." if failed else ""
-        )
+        return SurveyRequest(settings.plugins, tuple(self._quarantine()), seconds, self.safe_mode)
 
     def _take(self, facts: Facts, *, afresh: bool) -> None:
         member = self.members.get(facts.source)

@@ -105,7 +105,8 @@ def _known_plugins(home: Home, settings: Settings) -> bytes:
     from ..survey.survey import survey
 
     with suppress(OSError):
-        known = next(survey(home, SurveyRequest(settings.plugins, (), 0)))
-        if len(known) == len(find_plugins(home)):
+        found = find_plugins(home)
+        known = next(survey(home, found, SurveyRequest(settings.plugins, (), 0)))
+        if len(known) == len(found):
             return msgspec.json.encode(known)
     return b""

@@ -14,10 +14,9 @@ from shelldon_contracts.home import Home
 
 from ..plugins.facts import Condition, Facts, SurveyRequest
 from .children import in_children
-from .finding import find_plugins
 
 
-def survey(home: Home, request: SurveyRequest) -> Iterator[list[Facts]]:
+def survey(home: Home, found: list[Facts], request: SurveyRequest) -> Iterator[list[Facts]]:
     """First all that are known at once, then each as its probe ends."""
     cache_path, tables = home.run / "plugins.json", request.tables
     # Any upgrade of this package may change what a probe finds.
@@ -28,7 +27,6 @@ def survey(home: Home, request: SurveyRequest) -> Iterator[list[Facts]]:
     with suppress(OSError, msgspec.DecodeError):
         cached = msgspec.json.decode(cache_path.read_bytes(), type=dict[str, Facts])
     known, unknown, fresh = [], [], dict[str, Facts]()
-    found = find_plugins(home)
     for facts in found:
         table = tables.get(facts.name)
         if request.all_off or (table is None and facts.distribution) or (table or {}).get("enabled") is False:

@@ -62,7 +62,7 @@ class Telegram(Transport):
 
         buttons = [InlineKeyboardButton(each.label, callback_data=each.command) for each in message.choices]
         text, entities = (message.text, []) if message.verbatim else render(message.text)
-        styled = [MessageEntity(**entity._asdict()) for entity in entities[:_MAX_ENTITIES]]
+        styled = [MessageEntity(**entity._asdict()) for entity in entities]
         forms = [(text, styled), (message.text, []), ("(Telegram would not take what I wrote here.)", [])]
         for words, marks in forms[len(entities) > _MAX_ENTITIES :]:
             with suppress(BadRequest), self._plain_errors():
