@@ -12,11 +12,11 @@ from shelldon_contracts.memory.words import content_terms, terms, word_forms
 from shelldon_contracts.text import shorten
 
 from ..daemon.core import Core
-from ..memory.changes import find_changes, log_change
+from ..memory.changes import find_changes
 from ..memory.files import DIARY, MAX_DOCUMENT_BYTES
 from ..memory.index import index_new_messages
 from ..memory.keeper import Keeper
-from ..memory.lines import Edit, bullet, note_lines, read_note, split_lines
+from ..memory.lines import Edit, bullet, document_lines, note_lines, read_note
 from ..memory.rewriting import COMMENT
 from ..memory.secrets import looks_sensitive
 from ..turns.ops import Occasion
@@ -34,6 +34,9 @@ class Memory:
     def __init__(self, core: Core) -> None:
         self._core = core
         self._db = core.db
+
+    def _keeper(self) -> Keeper:
+        return Keeper(self._core, Occasion(_AUTHOR))
 
     def search(self, words: _Text = "", limit: _Limit = 50) -> dict[str, Any]:
         """The newest notes and messages with all of the words. With no words, the newest notes."""
@@ -79,11 +82,11 @@ class Memory:
         line = " ".join([start, *(each for each in COMMENT.findall(note.line) if each.endswith("-->")), date])
         with self._db.transaction():
             if looks_sensitive(text):
-                return Keeper(core, Occasion(_AUTHOR)).remember(text, replaces=[note.id])
+                return self._keeper().remember(text, replaces=[note.id])
             if line != note.line:
                 core.notebook.inherit_origins(note.line, line)
                 summary = f"reworded: {read_note('', line)[0]}, in place of: {shorten(note.text, 200)}"
-                self._change(summary, Edit(note.file, (note.line,), (line,), note.section))
+                self._keeper().change(summary, [Edit(note.file, (note.line,), (line,), note.section)])
         return "Saved."
 
     def document(self, name: _Document) -> str:
@@ -92,12 +95,7 @@ class Memory:
     def rewrite(self, name: _Document, seen: _Text, text: _Text) -> str:
         """Comments, hidden lines and whatever has been added since `seen` stay."""
         now = self.document(name)
-        old, new = (
-            tuple(
-                line.rstrip() for line in split_lines(each.strip().replace("<!--", "<! --").replace("\r", ""))
-            )
-            for each in (seen, text)
-        )
+        old, new = document_lines(seen), document_lines(text)
         if any(looks_sensitive(line) for line in set(new) - set(old)):
             raise OwnerError("That holds a secret, and every prompt has this file. Keep it with /vault.")
         path = self._core.home.memory / name
@@ -106,7 +104,7 @@ class Memory:
             raise OwnerError(f"{name} may have {MAX_DOCUMENT_BYTES // 1024} KB. Make it shorter.")
         if old != new:
             with self._db.transaction():
-                self._change(f"rewrote {name}", Edit(name, old, new, section=None))
+                self._keeper().change(f"rewrote {name}", [Edit(name, old, new, section=None)])
         return self.document(name)
 
     def diary(self) -> list[dict[str, str]]:
@@ -132,12 +130,7 @@ class Memory:
         if any(change.vault_mark for change in find_changes(self._db, "id = ?", change_id)):
             raise OwnerError(f"That would open the vault. Run: shelldon memory undo {change_id}")
         with self._db.transaction():
-            return Keeper(self._core, Occasion(_AUTHOR)).undo(change_id)
-
-    def _change(self, summary: str, edit: Edit) -> None:
-        self._core.notebook.require_readable([edit])
-        self._core.notebook.apply([edit])
-        log_change(self._db, self._core.now(), _AUTHOR, summary, [edit])
+            return self._keeper().undo(change_id)
 
 
 def install(core: Core) -> None:

@@ -14,7 +14,7 @@ from ..turns.ops import Occasion
 from .changes import BY_HAND, Change, find_changes, log_change
 from .erasure import Erasure
 from .files import EPISODES, PEOPLE
-from .lines import Edit, bullet, read_note, split_lines
+from .lines import Edit, bullet, document_lines, read_note
 from .notebook import removal
 from .origins import find_sources, record_origins
 from .secrets import looks_sensitive
@@ -83,12 +83,12 @@ class Keeper:
         verb = "noted" if file == LEARNINGS else "remembered"
         replaced = [note.text for note in old if note.text != text]
         instead = f", in place of: {shorten('; '.join(replaced), 200)}" if replaced else ""
-        self._change(f"{verb}: {text}{instead}", [*map(removal, old), *additions])
+        self.change(f"{verb}: {text}{instead}", [*map(removal, old), *additions])
         return f"{verb.capitalize()}: {text}"
 
     def prune(self, note_id: int) -> str:
         note = self.note(note_id)
-        self._change(f"dropped: {shorten(note.text, 200)}", [removal(note)])
+        self.change(f"dropped: {shorten(note.text, 200)}", [removal(note)])
         return "Dropped."
 
     def rewrite(self, file: str, seen: str, text: str) -> str:
@@ -99,14 +99,9 @@ class Keeper:
             raise OwnerError("That is too long. Keep it brief, and put details in facts.")
         if looks_sensitive(text) and not looks_sensitive(seen):
             raise OwnerError("That holds a secret. Leave it out, and remember it as sensitive instead.")
-        old, new = (
-            tuple(
-                line.rstrip() for line in split_lines(each.strip().replace("<!--", "<! --").replace("\r", ""))
-            )
-            for each in (seen, text)
-        )
+        old, new = document_lines(seen), document_lines(text)
         if old != new:
-            self._change(f"rewrote {file}", [Edit(file, old, new, section=None)])
+            self.change(f"rewrote {file}", [Edit(file, old, new, section=None)])
         everything = (0, self._db.value("SELECT max(id) FROM messages") or 0)
         for line in filter(None, new):
             if line not in old or self._db.value("SELECT 1 FROM origins WHERE line = ?", line):
@@ -156,6 +151,11 @@ class Keeper:
         self._db.execute("UPDATE changes SET undone = 1 WHERE id = ?", change.id)
         return f"Undone: {change.summary}"
 
+    def change(self, summary: str, edits: list[Edit]) -> None:
+        self._core.notebook.require_readable(edits)
+        self._core.notebook.apply(edits)
+        log_change(self._db, self._core.now(), self._occasion.author, summary, edits)
+
     def _lock_away(self, text: str, old: list[Note], came_from: list[tuple[int, int]]) -> str:
         old = old or self._same_as(text)
         erasure = self._erasure(old, secret=True)
@@ -199,11 +199,6 @@ class Keeper:
             self._core.outbox.tell_owner(f"About what I have just put out of mind.{mentions.report()}")
         also = f", and cut it from {', '.join(sorted(mentions.places))}" if mentions.places else ""
         return also, mentions.report()
-
-    def _change(self, summary: str, edits: list[Edit]) -> None:
-        self._core.notebook.require_readable(edits)
-        self._core.notebook.apply(edits)
-        log_change(self._db, self._core.now(), self._occasion.author, summary, edits)
 
     def _same_as(self, text: str) -> list[Note]:
         words = terms(text)

@@ -39,6 +39,12 @@ def without_comments(text: str) -> str:
     return COMMENT.sub("", text).strip()
 
 
+def document_lines(text: str) -> tuple[str, ...]:
+    """Of a document's whole text, which may open no comment."""
+    harmless = text.strip().replace("<!--", "<! --").replace("\r", "")
+    return tuple(line.rstrip() for line in split_lines(harmless))
+
+
 def bullet(text: str, date: str) -> str:
     """Whatever the text holds, this is one line and one note."""
     return f"- {_BULLET.sub('', ' '.join(text.split())).replace('<!--', '<! --')} ({date})"

@@ -26,9 +26,13 @@ class Entry(Struct):
     script: Script | None = None
 
 
+def profile_names(core: Core) -> list[str]:
+    return list(dict.fromkeys([*STANDARD_PROFILES, *core.settings.profiles]))
+
+
 def find_scenarios(core: Core) -> list[Entry]:
     tools = {tool.name: tool.gated for tool in core.toolbox.catalog.tools}
-    offered = Offered([*STANDARD_PROFILES, *core.settings.profiles], tools)
+    offered = Offered(profile_names(core), tools)
     own = [*_from_folder(core.home.root / "scenarios", offered), *_from_plugins(core, offered)]
     names = Counter(entry.name for entry in own)
     for entry in own:

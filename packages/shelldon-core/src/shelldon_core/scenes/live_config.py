@@ -11,8 +11,9 @@ from shelldon_contracts.text import suggestion
 
 from ..daemon.core import Core
 from .director import Director
+from .library import profile_names
 from .scene import Scene
-from .script import STANDARD_PROFILES, Tuning
+from .script import Tuning
 from .validation import profile_problem
 
 
@@ -26,7 +27,7 @@ def describe_config(core: Core, scene: Scene) -> dict[str, Any]:
         "caps": asdict(script.caps),
         "tick_minutes": script.tick_minutes,
         "agents": agents,
-        "profiles": _profiles(core),
+        "profiles": profile_names(core),
     }
 
 
@@ -40,7 +41,7 @@ def change_config(core: Core, director: Director, change: Tuning) -> None:
         elif name in scene.written.coded and (agent.model_profile, agent.tick_every) != (None, None):
             problems.append(f"{name} is written in code, so it can only be switched on or off.")
         elif agent.model_profile is not None and (
-            problem := profile_problem(agent.model_profile, _profiles(core))
+            problem := profile_problem(agent.model_profile, profile_names(core))
         ):
             problems.append(f"{name}: {problem}")
     tuning = scene.tuning.merged(change)
@@ -51,7 +52,3 @@ def change_config(core: Core, director: Director, change: Tuning) -> None:
     if problems:
         raise OwnerError("\n".join(problems))
     director.tune(tuning)
-
-
-def _profiles(core: Core) -> list[str]:
-    return list(dict.fromkeys([*STANDARD_PROFILES, *core.settings.profiles]))
